@@ -1,0 +1,90 @@
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/helper_path.h"
+#include "base/nearest.h"
+#include "commands.h"
+#include "common/message.h"
+
+static const struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+} commands[] = {
+	{ "stat", stat_main, "Count events while a command runs" },
+	{ "list", list_main, "List the events and metrics of this machine" },
+	{ "explain", explain_main, "Show how an event string is encoded and grouped" },
+	{ "doctor", doctor_main, "Find what can be counted here, and how to get more" },
+	{ "machine", machine_main, "Write this machine as a snapshot file" },
+	{ "gpci", gpci_main, "Decode a POWER hypervisor counter buffer" },
+	{ "cpc", cpc_main, "Fire a probe every N events, and aggregate" },
+	{ "record", record_main, "Sample events into a perf.data file" },
+	{ "report", report_main, "Show where the samples of a recording fell" },
+	{ "script", script_main, "Print the samples of a recording one by one" },
+	{ "info", info_main, "Describe a recording" },
+	{ "branches", branches_main, "Show the last branches before a function or a crash" },
+	{ "compare", compare_main, "Tell whether one command is slower than another" },
+	{ "check", check_main, "Hold a command's counts against a saved baseline" },
+	{ "selftest", selftest_main, "Test this machine's counters on work of known size" },
+};
+
+static char **original_argv;
+
+int hand_over_to_full(void)
+{
+	AUTO_TEXT struct text path = { 0 };
+	struct tally_error *error = helper_path("tally-full", &path);
+
+	if (error)
+		return report_error(error);
+	execv(path.bytes, original_argv);
+	return report_error(error_system(errno, "cannot run '%s'", path.bytes));
+}
+
+static void print_usage(FILE *out)
+{
+	fputs("Usage: tally COMMAND [OPTION...]\n\n"
+	      "Count, sample and trace performance events, with or without a PMU.\n\nCommands:\n",
+	      out);
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		fprintf(out, "  %-10s%s\n", commands[i].name, commands[i].summary);
+	fputs("\n'tally COMMAND --help' gives a command's options and examples.\n", out);
+}
+
+static int run_command(int argc, char **argv)
+{
+	struct nearest nearest = nearest_to(argv[0]);
+
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		if (!strcmp(argv[0], commands[i].name))
+			return commands[i].run ? commands[i].run(argc, argv) : hand_over_to_full();
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		nearest_offer(&nearest, commands[i].name);
+	return report_error(nearest_suggest(&nearest, error_input("unknown command '%s'", argv[0]),
+					    "'tally --help' lists the commands"));
+}
+
+static bool is_one_of(const char *word, const char *bare, const char *flag, const char *letter)
+{
+	return !strcmp(word, bare) || !strcmp(word, flag) || !strcmp(word, letter);
+}
+
+int main(int argc, char **argv)
+{
+	original_argv = argv;
+	if (argc < 2) {
+		print_usage(stderr);
+		return EXIT_USAGE;
+	}
+	if (is_one_of(argv[1], "version", "--version", "-v")) {
+		puts("tally version " TALLY_VERSION);
+		return finish_stdout();
+	}
+	if (!is_one_of(argv[1], "help", "--help", "-h"))
+		return run_command(argc - 1, argv + 1);
+	if (argc > 2)
+		return run_command(2, (char *[]){ argv[2], "--help", NULL });
+	print_usage(stdout);
+	return finish_stdout();
+}

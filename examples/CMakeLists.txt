@@ -1,0 +1,6 @@
+tally_glob(examples *.c)
+foreach(source IN LISTS examples)
+  cmake_path(GET source STEM name)
+  add_executable(example_${name} ${source})
+  target_link_libraries(example_${name} PRIVATE tally_core)
+endforeach()

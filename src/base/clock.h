@@ -1,0 +1,20 @@
+/* Time in nanoseconds. */
+#pragma once
+
+#include <sys/time.h>
+#include <time.h>
+
+#include "base/macros.h"
+
+static inline uint64_t monotonic_ns(void)
+{
+	struct timespec now = { 0 };
+
+	clock_gettime(CLOCK_MONOTONIC, &now); /* fails only for an unknown clock */
+	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+static inline uint64_t timeval_ns(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * 1000;
+}

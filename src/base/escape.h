@@ -1,0 +1,16 @@
+/* Outside text (thread, event and symbol names) stays text in whatever it is written to. */
+#pragma once
+
+#include "base/text.h"
+
+/* For a terminal: control characters and bytes that are not UTF-8 become \xNN. */
+void escape_printable(struct text *out, const char *string);
+
+/* A JSON string with its quotes. Bytes that are not UTF-8 become U+FFFD. */
+void escape_json(struct text *out, const char *string);
+
+/*
+ * One CSV field: printable, quoted if it holds `separator` or a quote, and with an apostrophe in
+ * front if a spreadsheet would take it for a formula.
+ */
+void escape_csv(struct text *out, const char *string, const char *separator);

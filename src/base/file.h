@@ -1,0 +1,25 @@
+/* Whole files. */
+#pragma once
+
+#include "base/text.h"
+
+/* Appends the bytes of a file (or pipe) to `out`, and refuses more than `limit` of them. */
+MUST_CHECK struct tally_error *file_read(const char *path, size_t limit, struct text *out);
+
+/*
+ * The same for text as people save it: `out` is set to UTF-8 with \n line ends and no byte order
+ * mark. UTF-16 with a mark is converted; any other file with a NUL byte is refused.
+ */
+MUST_CHECK struct tally_error *file_read_text(const char *path, size_t limit, struct text *out);
+
+/* That conversion, in place. `name` is for messages. */
+MUST_CHECK struct tally_error *file_clean_text(const char *name, struct text *text);
+
+/* Reads a value from /sys or /proc, without trailing space. Returns 0 or an errno. */
+MUST_CHECK int file_read_value(const char *path, char *buffer, size_t size);
+
+/* Writes everything, however the kernel splits it. Returns 0 or an errno. */
+MUST_CHECK int file_write_all(int fd, const void *bytes, size_t size);
+
+/* Replaces a file atomically: readers, and a failure, see the old contents or the new. */
+MUST_CHECK struct tally_error *file_replace(const char *path, const void *bytes, size_t size);

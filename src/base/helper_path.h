@@ -1,0 +1,10 @@
+/* Where tally's helper programs are. */
+#pragma once
+
+#include "base/text.h"
+
+/*
+ * Sets `path` to the helper called `name`. It is looked for relative to the running program, so a
+ * build tree and a package unpacked anywhere both work.
+ */
+MUST_CHECK struct tally_error *helper_path(const char *name, struct text *path);
