@@ -1,0 +1,94 @@
+/*
+ * Addresses to names, and back. An image is something mapped that has functions in it; nothing is
+ * read until an image is first asked for a name. A missing or damaged file is not an error: its
+ * addresses have no names. Everything returned lives as long as the symbolizer.
+ *
+ * A position in an image is the offset in its file: address - map start + map offset. In the
+ * kernel and in JIT code, which have no file, it is the address itself.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "symbol/build_id.h"
+
+struct symbolizer;
+struct image;
+
+struct symbolizer_options {
+	bool keep_mangled;
+	const char *root; /* a folder to look for files under in place of /, or NULL */
+	/* Told, once an image, why its file was found and yet not used. May be NULL. */
+	void (*warn)(void *context, const char *message);
+	void *context;
+};
+
+/* What a recording says of its kernel. Any of it may be missing. */
+struct kernel_identity {
+	struct build_id build_id;
+	const char *release;     /* compared when there is no build id */
+	const char *anchor;      /* a symbol such as "_text", from the name of the kernel's map */
+	uint64_t anchor_address; /* where it was then: each boot moves the kernel */
+	const char *kallsyms;    /* a saved copy, trusted in place of this kernel's */
+};
+
+struct symbol {
+	uint64_t start; /* positions */
+	uint64_t end;
+	const char *raw_name;
+	const char *name; /* demangled without parameters, as perf shows it */
+	size_t number;    /* 0, 1, 2... in the order in which the symbolizer first returned them */
+};
+
+struct source_line {
+	const char *file; /* NULL if unknown */
+	unsigned line;
+};
+
+/* NULL options are the defaults. */
+MUST_CHECK struct tally_error *symbolizer_open(const struct symbolizer_options *options,
+					       struct symbolizer **symbolizer);
+void symbolizer_close(struct symbolizer *symbolizer);
+DEFINE_CLEANUP(symbolizer_close, struct symbolizer *)
+#define AUTO_SYMBOLIZER CLEANUP(symbolizer_close_p)
+
+/*
+ * An ELF file, or "[vdso]". With an `expected` build id (it may be NULL or empty), a file that
+ * has another is not used. The same arguments give the same image.
+ */
+MUST_CHECK struct tally_error *symbolizer_file(struct symbolizer *symbolizer, const char *path,
+					       const struct build_id *expected,
+					       struct image **image);
+
+/* The code that a process generated and listed in /tmp/perf-PID.map. */
+MUST_CHECK struct tally_error *symbolizer_jit(struct symbolizer *symbolizer, pid_t pid,
+					      struct image **image);
+
+/*
+ * The kernel with its modules, which has names only if `identity` is the running kernel's; NULL
+ * stands for that one. The first call's identity holds for good.
+ */
+MUST_CHECK struct tally_error *symbolizer_kernel(struct symbolizer *symbolizer,
+						 const struct kernel_identity *identity,
+						 struct image **image);
+
+/* The file's path, "/tmp/perf-PID.map" or "[kernel.kallsyms]". */
+const char *image_path(const struct image *image);
+
+/* Sets `symbol` to the one that covers `position`, or to NULL. A binary search. */
+MUST_CHECK struct tally_error *image_symbol_at(struct image *image, uint64_t position,
+					       const struct symbol **symbol);
+
+/* The line of the innermost inlined function, as addr2line gives it. */
+MUST_CHECK struct tally_error *image_line_at(struct image *image, uint64_t position,
+					     struct source_line *line);
+
+/* The address that the linker gave `position`, as nm shows it; or `position`, without a file. */
+MUST_CHECK struct tally_error *image_link_address(struct image *image, uint64_t position,
+						  uint64_t *address);
+
+/* Calls `visit` for every name of every function that the image defines, until one fails. */
+typedef struct tally_error *function_visitor(void *context, const struct symbol *symbol);
+MUST_CHECK struct tally_error *image_each_function(struct image *image, function_visitor *visit,
+						   void *context);
