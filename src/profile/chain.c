@@ -1,0 +1,143 @@
+#include "profile/chain.h"
+
+#include "symbol/unwind.h"
+
+enum {
+	UNWIND_DEPTH_LIMIT = 1024,
+	NO_MODE = PERF_RECORD_MISC_CPUMODE_MASK + 1,
+};
+
+struct walk {
+	struct tracker *tracker;
+	struct thread *thread;
+	call_chain *chain;
+	struct tally_error *error; /* of the unwinder's callback */
+};
+
+bool event_has_chains(const struct perf_event_attr *attr)
+{
+	return attr->sample_type & PERF_SAMPLE_CALLCHAIN;
+}
+
+static struct tally_error *add_frame(struct walk *walk, unsigned mode, uint64_t address)
+{
+	const struct place *place;
+
+	TRY(tracker_resolve(walk->tracker, walk->thread, mode, address, &place));
+	if (walk->chain->count == walk->chain->capacity)
+		TRY(array_reserve(walk->chain, walk->chain->count + 1));
+	walk->chain->items[walk->chain->count++] = place;
+	return NULL;
+}
+
+static unsigned mode_after(uint64_t marker)
+{
+	switch (marker) {
+	case PERF_CONTEXT_KERNEL:
+		return PERF_RECORD_MISC_KERNEL;
+	case PERF_CONTEXT_USER:
+		return PERF_RECORD_MISC_USER;
+	case PERF_CONTEXT_HV:
+		return PERF_RECORD_MISC_HYPERVISOR;
+	case PERF_CONTEXT_GUEST_KERNEL:
+		return PERF_RECORD_MISC_GUEST_KERNEL;
+	case PERF_CONTEXT_GUEST_USER:
+		return PERF_RECORD_MISC_GUEST_USER;
+	default:
+		return NO_MODE; /* what follows need not be addresses */
+	}
+}
+
+static struct tally_error *add_recorded_frames(struct walk *walk, const struct record *record,
+					       bool with_user)
+{
+	const struct words *words = &record->sample.callchain;
+	unsigned mode = record_mode(record);
+
+	for (size_t i = 0; i < words->count; i++) {
+		uint64_t word = words_at(words, i);
+
+		if (word >= PERF_CONTEXT_MAX)
+			mode = mode_after(word);
+		else if (mode != NO_MODE && (with_user || mode != PERF_RECORD_MISC_USER))
+			TRY(add_frame(walk, mode, word));
+	}
+	return NULL;
+}
+
+/* In call-stack mode the branch record holds the calls that have not returned. */
+static struct tally_error *add_branch_frames(struct walk *walk, const struct record_sample *sample)
+{
+	for (size_t i = 0; i < sample->branch_count; i++) {
+		struct branch_entry call = sample_branch(sample, i);
+
+		if (branch_is_empty(&call))
+			break;
+		if (!i)
+			TRY(add_frame(walk, PERF_RECORD_MISC_USER, call.to));
+		TRY(add_frame(walk, PERF_RECORD_MISC_USER, call.from));
+	}
+	return NULL;
+}
+
+static struct image *locate_for_unwinder(void *context, uint64_t address, uint64_t *position)
+{
+	struct walk *walk = context;
+	const struct place *place;
+
+	if (walk->error)
+		return NULL;
+	walk->error = tracker_resolve(walk->tracker, walk->thread, PERF_RECORD_MISC_USER, address,
+				      &place);
+	if (walk->error || !place->dso)
+		return NULL;
+	*position = place->position;
+	return place->dso->image;
+}
+
+static struct tally_error *add_unwound_frames(struct walk *walk, const struct record_sample *sample,
+					      enum unwind_machine machine)
+{
+	const struct unwind_sample input = {
+		.machine = machine,
+		.register_mask = sample->registers_mask,
+		.registers = sample->registers.bytes,
+		.stack = sample->stack.at,
+		.stack_size = sample->stack.left,
+		.locate = locate_for_unwinder,
+		.context = walk,
+	};
+	uint64_t addresses[UNWIND_DEPTH_LIMIT];
+	size_t count = 0;
+	AUTO_ERROR struct tally_error *error =
+		unwind_stack(&input, addresses, COUNT_OF(addresses), &count);
+
+	TRY(walk->error);
+	TRY(TAKE(error));
+	for (size_t i = 0; i < count; i++)
+		TRY(add_frame(walk, PERF_RECORD_MISC_USER, addresses[i]));
+	return NULL;
+}
+
+struct tally_error *chain_resolve(struct tracker *tracker, const struct perf_event_attr *attr,
+				  const struct record *record, const char *machine,
+				  call_chain *chain)
+{
+	const struct record_sample *sample = &record->sample;
+	struct walk walk = { .tracker = tracker, .chain = chain };
+	enum unwind_machine unwinder = UNWIND_X86_64;
+	bool from_branches =
+		sample->branch_count && attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+	bool from_stack = sample->stack.left && !sample->stack.big_endian &&
+			  sample->registers_abi == PERF_SAMPLE_REGS_ABI_64 && machine &&
+			  unwind_machine_named(machine, &unwinder);
+
+	chain->count = 0;
+	if (!event_has_chains(attr))
+		return NULL;
+	TRY(tracker_thread(tracker, record->pid, record->tid, &walk.thread));
+	TRY(add_recorded_frames(&walk, record, !from_branches && !from_stack));
+	if (from_branches)
+		return add_branch_frames(&walk, sample);
+	return from_stack ? add_unwound_frames(&walk, sample, unwinder) : NULL;
+}

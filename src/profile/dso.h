@@ -1,0 +1,61 @@
+/* The objects that code is mapped from, named as perf names them, and their symbols. */
+#pragma once
+
+#include "base/intern.h"
+#include "sample/decode.h"
+#include "symbol/symbol.h"
+
+enum dso_kind {
+	DSO_FILE,
+	DSO_VDSO,
+	DSO_JIT,
+	DSO_KERNEL,
+	DSO_MODULE,
+	DSO_KSYMBOL,   /* one function that the kernel made, such as a BPF program */
+	DSO_ANONYMOUS, /* data */
+};
+
+struct dso {
+	enum dso_kind kind;
+	const char *path; /* "/usr/lib/libc.so.6" */
+	const char *name; /* "libc.so.6" */
+	struct build_id build_id;
+	size_t number;          /* 0, 1, 2... */
+	int32_t pid;            /* of DSO_JIT */
+	struct symbol function; /* of DSO_KSYMBOL */
+	struct image *image;
+	bool opened;
+};
+
+/* The caller sets the first three members. */
+struct dso_table {
+	struct symbolizer *symbolizer;
+	struct kernel_identity kernel;
+	bool live; /* the records come from the running kernel */
+
+	struct intern keys;
+	ARRAY(struct dso *) dsos;
+	struct intern recorded_paths;
+	ARRAY(struct build_id) recorded_ids;
+	struct arena arena;
+};
+
+MUST_CHECK struct tally_error *dso_of_map(struct dso_table *table, const struct record_mmap *map,
+					  bool in_kernel, struct dso **dso);
+MUST_CHECK struct tally_error *
+dso_of_ksymbol(struct dso_table *table, const struct record_ksymbol *ksymbol, struct dso **dso);
+MUST_CHECK struct tally_error *dso_expect_build_id(struct dso_table *table, const char *path,
+						   const struct build_id *id);
+
+/* Sets dso->image, on the first call. It stays NULL for an object that can have no symbols. */
+MUST_CHECK struct tally_error *dso_open(struct dso_table *table, struct dso *dso);
+
+/* Whether positions in it are addresses, rather than offsets in a file. */
+static inline bool dso_is_absolute(const struct dso *dso)
+{
+	return dso->kind != DSO_FILE && dso->kind != DSO_VDSO;
+}
+
+void dso_table_free(struct dso_table *table);
+
+#define KERNEL_DSO_NAME "[kernel.kallsyms]"

@@ -1,0 +1,329 @@
+#include "profile/tracker.h"
+
+#include <stdio.h>
+
+#include "profile/space.h"
+
+enum {
+	CACHE_BITS = 16
+};
+
+struct process {
+	struct space space;
+	uint64_t
+		version; /* no two states of any spaces share one, so the cache needs no flushing */
+	struct process *next;
+};
+
+struct cached_place {
+	uint64_t address, context;
+	const struct place *place;
+};
+
+struct tracker {
+	struct dso_table dsos;
+	struct process kernel; /* heads the list of them all */
+	struct dso *kernel_dso;
+	uint64_t last_version;
+	struct intern tids, comms, place_keys;
+	ARRAY(struct thread *) threads;
+	ARRAY(struct place *) places;
+	struct arena arena;
+	struct cached_place cache[1 << CACHE_BITS];
+};
+
+static struct tally_error *set_comm(struct tracker *tracker, struct thread *thread,
+				    const char *name, bool known)
+{
+	size_t number;
+
+	TRY(intern_add(&tracker->comms, name, strlen(name), &number));
+	thread->comm = tracker->comms.keys.items[number].bytes;
+	thread->has_comm = known;
+	return NULL;
+}
+
+/* Gives a thread its first state. Ids are used again, so it may have had another. */
+static struct tally_error *start_thread(struct tracker *tracker, struct thread *thread, int32_t pid,
+					int32_t tid)
+{
+	char name[sizeof(":-2147483648")];
+
+	thread->pid = pid;
+	thread->tid = tid;
+	snprintf(name, sizeof(name), ":%d", tid);
+	return set_comm(tracker, thread, tid ? name : "swapper", !tid);
+}
+
+static struct tally_error *new_process(struct tracker *tracker, struct process **process)
+{
+	*process = arena_alloc(&tracker->arena, sizeof(**process));
+	if (!*process)
+		return error_no_memory();
+	(*process)->version = ++tracker->last_version;
+	(*process)->next = tracker->kernel.next;
+	tracker->kernel.next = *process;
+	return NULL;
+}
+
+static struct tally_error *find_thread(struct tracker *tracker, int32_t tid, struct thread **thread)
+{
+	size_t number;
+
+	TRY(intern_add(&tracker->tids, &tid, sizeof(tid), &number));
+	if (number >= tracker->threads.count)
+		TRY(array_resize(&tracker->threads, number + 1));
+	if (!tracker->threads.items[number])
+		tracker->threads.items[number] = arena_alloc(&tracker->arena, sizeof(**thread));
+	*thread = tracker->threads.items[number];
+	if (!*thread)
+		return error_no_memory();
+	return (*thread)->comm ? NULL : start_thread(tracker, *thread, -1, tid);
+}
+
+/* Puts a thread in the process `pid`, whose mappings its leader holds. */
+static struct tally_error *join_process(struct tracker *tracker, struct thread *thread, int32_t pid)
+{
+	struct thread *leader = thread;
+
+	if (pid != -1)
+		TRY(find_thread(tracker, pid, &leader));
+	if (!leader->process || leader->pid != pid)
+		TRY(new_process(tracker, &leader->process));
+	leader->pid = thread->pid = pid;
+	thread->process = leader->process;
+	return NULL;
+}
+
+struct tally_error *tracker_thread(struct tracker *tracker, int32_t pid, int32_t tid,
+				   struct thread **thread)
+{
+	TRY(find_thread(tracker, tid, thread));
+	if ((*thread)->process && (pid == (*thread)->pid || pid == -1))
+		return NULL;
+	return join_process(tracker, *thread, pid);
+}
+
+static struct tally_error *add_mapping(struct tracker *tracker, struct process *process,
+				       struct mapping mapping)
+{
+	process->version = ++tracker->last_version;
+	return space_map(&process->space, mapping);
+}
+
+static struct tally_error *feed_fork(struct tracker *tracker, const struct record *record)
+{
+	const struct record_task *task = &record->task;
+	struct thread *parent, *child;
+
+	TRY(tracker_thread(tracker, task->parent_pid, task->parent_tid, &parent));
+	TRY(tracker_thread(tracker, task->pid, task->tid, &child));
+	if (child == parent)
+		return NULL;
+	TRY(start_thread(tracker, child, task->pid, task->tid));
+	if (parent->has_comm)
+		TRY(set_comm(tracker, child, parent->comm, true));
+	if (task->tid != task->pid || child->process == parent->process)
+		return join_process(tracker, child, task->pid);
+	space_free(&child->process->space);
+	child->process->version = ++tracker->last_version;
+	/* A fork that a tool made up for a running process is followed by that one's own maps. */
+	if (record->misc & PERF_RECORD_MISC_FORK_EXEC)
+		return NULL;
+	return space_copy(&child->process->space, &parent->process->space);
+}
+
+static uint64_t range_end(uint64_t start, uint64_t length)
+{
+	return start + MIN(length, UINT64_MAX - start);
+}
+
+static struct tally_error *feed_mmap(struct tracker *tracker, const struct record *record)
+{
+	const struct record_mmap *map = &record->mmap;
+	struct mapping mapping = { map->start, range_end(map->start, map->length), map->start };
+	bool in_kernel = record_mode(record) == PERF_RECORD_MISC_KERNEL;
+	struct thread *thread;
+
+	if (record_mode(record) == PERF_RECORD_MISC_GUEST_KERNEL)
+		return NULL;
+	TRY(dso_of_map(&tracker->dsos, map, in_kernel, &mapping.dso));
+	if (mapping.dso->kind == DSO_KERNEL) {
+		tracker->kernel_dso = mapping.dso;
+		/* Who may not see the kernel's addresses records its map as empty. */
+		if (!map->start && !map->length)
+			mapping.end = UINT64_MAX;
+	}
+	if (in_kernel)
+		return add_mapping(tracker, &tracker->kernel, mapping);
+	if (!dso_is_absolute(mapping.dso))
+		mapping.position = mapping.dso->kind == DSO_VDSO ? 0 : map->file_offset;
+	TRY(tracker_thread(tracker, map->pid, map->tid, &thread));
+	return add_mapping(tracker, thread->process, mapping);
+}
+
+static struct tally_error *feed_ksymbol(struct tracker *tracker,
+					const struct record_ksymbol *ksymbol)
+{
+	struct mapping mapping = { ksymbol->start, range_end(ksymbol->start, ksymbol->length),
+				   ksymbol->start };
+
+	if (!ksymbol->removed)
+		TRY(dso_of_ksymbol(&tracker->dsos, ksymbol, &mapping.dso));
+	return add_mapping(tracker, &tracker->kernel, mapping);
+}
+
+/* Exits and execs drop nothing: the kernel samples a thread, and its old stack, after both. */
+struct tally_error *tracker_feed(struct tracker *tracker, const struct record *record)
+{
+	struct thread *thread;
+
+	switch (record->type) {
+	case PERF_RECORD_COMM:
+		TRY(tracker_thread(tracker, record->comm.pid, record->comm.tid, &thread));
+		return set_comm(tracker, thread, record->comm.name, true);
+	case PERF_RECORD_FORK:
+		return feed_fork(tracker, record);
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		return feed_mmap(tracker, record);
+	case PERF_RECORD_KSYMBOL:
+		return feed_ksymbol(tracker, &record->ksymbol);
+	default:
+		return NULL;
+	}
+}
+
+static struct tally_error *name_place(struct tracker *tracker, struct dso *dso, struct place *place)
+{
+	place->dso = dso;
+	if (dso->kind == DSO_KSYMBOL)
+		place->symbol = &dso->function;
+	TRY(dso_open(&tracker->dsos, dso));
+	return dso->image ? image_symbol_at(dso->image, place->position, &place->symbol) : NULL;
+}
+
+/* The kernel has code outside its recorded map: init text, thunks, modules loaded later. */
+static struct tally_error *locate_stray_kernel_code(struct tracker *tracker, struct place *place)
+{
+	struct place named = *place;
+
+	if (!tracker->kernel_dso)
+		return NULL;
+	TRY(name_place(tracker, tracker->kernel_dso, &named));
+	if (named.symbol)
+		*place = named;
+	return NULL;
+}
+
+/* A 64-bit kernel has the upper half. Others are known by their map, if that has real bounds. */
+static bool is_kernel_address(const struct tracker *tracker, uint64_t address)
+{
+	const struct mapping *mapping = space_find(&tracker->kernel.space, address);
+
+	return address > INT64_MAX || (mapping && mapping->start);
+}
+
+struct tally_error *tracker_locate(struct tracker *tracker, const struct thread *thread,
+				   unsigned mode, uint64_t address, struct place *place)
+{
+	static const char levels[PERF_RECORD_MISC_CPUMODE_MASK + 1] = ".k.HguHH";
+	bool any = mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+	const struct mapping *mapping = NULL;
+
+	if (any || mode == PERF_RECORD_MISC_USER)
+		mapping = space_find(&thread->process->space, address);
+	if (any && !mapping && is_kernel_address(tracker, address))
+		mode = PERF_RECORD_MISC_KERNEL;
+	if (mode == PERF_RECORD_MISC_KERNEL)
+		mapping = space_find(&tracker->kernel.space, address);
+	*place = (struct place){ .position = address, .level = levels[mode] };
+	if (!mapping)
+		return place->level == 'k' ? locate_stray_kernel_code(tracker, place) : NULL;
+	place->position = address - mapping->start + mapping->position;
+	return name_place(tracker, mapping->dso, place);
+}
+
+static struct tally_error *keep_place(struct tracker *tracker, struct place place,
+				      const struct place **kept)
+{
+	uint64_t key[] = { place.position,
+			   (place.dso ? place.dso->number + 1 : 0) << 8 | (uint8_t)place.level };
+	size_t number;
+
+	TRY(intern_add(&tracker->place_keys, key, sizeof(key), &number));
+	TRY(array_resize(&tracker->places, tracker->place_keys.keys.count));
+
+	struct place **slot = &tracker->places.items[number];
+
+	if (!*slot) {
+		*slot = arena_alloc(&tracker->arena, sizeof(**slot));
+		if (!*slot)
+			return error_no_memory();
+		place.number = (uint32_t)number;
+		**slot = place;
+	}
+	*kept = *slot;
+	return NULL;
+}
+
+struct tally_error *tracker_resolve(struct tracker *tracker, const struct thread *thread,
+				    unsigned mode, uint64_t address, const struct place **place)
+{
+	/* Threads of every process share the entries for the kernel. */
+	bool shared = mode == PERF_RECORD_MISC_KERNEL;
+	uint64_t context = ((shared ? 0 : thread->process->version) << 3 | mode) +
+			   (tracker->kernel.version << 35);
+	uint64_t hash = (address ^ context << 20) * UINT64_C(0x9e3779b97f4a7c15);
+	struct cached_place *cached = &tracker->cache[hash >> (64 - CACHE_BITS)];
+
+	if (!cached->place || cached->address != address || cached->context != context) {
+		struct place found;
+
+		TRY(tracker_locate(tracker, thread, mode, address, &found));
+		TRY(keep_place(tracker, found, &cached->place));
+		cached->address = address;
+		cached->context = context;
+	}
+	*place = cached->place;
+	return NULL;
+}
+
+struct tally_error *tracker_open(const struct tracker_options *options, struct tracker **tracker)
+{
+	const struct record whole_kernel = { .type = PERF_RECORD_MMAP,
+					     .misc = PERF_RECORD_MISC_KERNEL,
+					     .mmap.path = KERNEL_DSO_NAME };
+	AUTO_TRACKER struct tracker *made = calloc(1, sizeof(*made));
+
+	if (!made)
+		return error_no_memory();
+	made->dsos.symbolizer = options->symbolizer;
+	made->dsos.live = options->live;
+	made->dsos.kernel.kallsyms = options->kallsyms;
+	if (options->live)
+		TRY(feed_mmap(made, &whole_kernel));
+	*tracker = TAKE(made);
+	return NULL;
+}
+
+struct dso_table *tracker_dsos(struct tracker *tracker)
+{
+	return &tracker->dsos;
+}
+
+void tracker_close(struct tracker *tracker)
+{
+	if (!tracker)
+		return;
+	for (struct process *process = &tracker->kernel; process; process = process->next)
+		space_free(&process->space);
+	dso_table_free(&tracker->dsos);
+	intern_free(&tracker->tids);
+	intern_free(&tracker->comms);
+	intern_free(&tracker->place_keys);
+	array_free(&tracker->threads);
+	array_free(&tracker->places);
+	arena_free(&tracker->arena);
+	free(tracker);
+}

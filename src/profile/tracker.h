@@ -1,0 +1,81 @@
+/*
+ * Follows threads and their mappings through records that come in time order (see order.h), and
+ * says what an address means at that moment. Threads, places and strings live as long as it does.
+ */
+#pragma once
+
+#include "profile/dso.h"
+
+struct tracker;
+
+struct thread {
+	int32_t pid, tid;
+	const char *comm; /* ":TID" if unknown. Equal names are the same pointer. */
+	struct process *process;
+	bool has_comm;
+};
+
+/* A point in the code, whichever process ran it and wherever that had it mapped. */
+struct place {
+	const struct dso *dso;       /* NULL if nothing was mapped there */
+	uint64_t position;           /* in the dso (see symbol.h), or else the address */
+	const struct symbol *symbol; /* or NULL */
+	uint32_t number;             /* 0, 1, 2... */
+	char level; /* '.' user, 'k' kernel; 'u' and 'g' a guest's; 'H' hypervisor */
+};
+
+struct tracker_options {
+	struct symbolizer *symbolizer; /* must outlive the tracker */
+	bool live;                     /* the records come from the running kernel */
+	const char *kallsyms;          /* a saved copy to trust, or NULL */
+};
+
+MUST_CHECK struct tally_error *tracker_open(const struct tracker_options *options,
+					    struct tracker **tracker);
+void tracker_close(struct tracker *tracker);
+DEFINE_CLEANUP(tracker_close, struct tracker *)
+#define AUTO_TRACKER CLEANUP(tracker_close_p)
+
+/* For what a recording's header says: build ids and the kernel's release. */
+struct dso_table *tracker_dsos(struct tracker *tracker);
+
+/* Learns from comm, fork, mmap and ksymbol records, and ignores the rest. */
+MUST_CHECK struct tally_error *tracker_feed(struct tracker *tracker, const struct record *record);
+
+/* A thread that no record has mentioned is made up. */
+MUST_CHECK struct tally_error *tracker_thread(struct tracker *tracker, int32_t pid, int32_t tid,
+					      struct thread **thread);
+
+/*
+ * `mode` is a record's misc & PERF_RECORD_MISC_CPUMODE_MASK. Branches come without one:
+ * PERF_RECORD_MISC_CPUMODE_UNKNOWN looks in the process, then in the kernel.
+ */
+MUST_CHECK struct tally_error *tracker_resolve(struct tracker *tracker, const struct thread *thread,
+					       unsigned mode, uint64_t address,
+					       const struct place **place);
+
+/* The same for addresses that seldom repeat, such as those of data: it keeps and numbers nothing.
+ */
+MUST_CHECK struct tally_error *tracker_locate(struct tracker *tracker, const struct thread *thread,
+					      unsigned mode, uint64_t address, struct place *place);
+
+static inline unsigned record_mode(const struct record *record)
+{
+	return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+}
+
+/* "[unknown]" stands in for a missing name. */
+static inline const char *place_symbol_name(const struct place *place)
+{
+	return place->symbol ? place->symbol->name : "[unknown]";
+}
+
+static inline const char *place_dso_name(const struct place *place)
+{
+	return place->dso ? place->dso->name : "[unknown]";
+}
+
+static inline const char *place_dso_path(const struct place *place)
+{
+	return place->dso ? place->dso->path : "[unknown]";
+}
