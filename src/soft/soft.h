@@ -11,6 +11,7 @@ struct soft_pmu;
 struct soft_options {
 	unsigned events; /* a bit for each enum soft_event to count; the others may read 0 */
 	bool aslr;       /* keep address randomisation, and give up repeatable counts */
+	bool profile;    /* count each instruction apart, for profile.h */
 };
 
 struct soft_thread {
