@@ -16,7 +16,7 @@ struct build_id {
 struct build_id build_id_from(const void *bytes, size_t size);
 
 /* Each gives a size of 0 if there is none, or it cannot be read. */
-struct build_id build_id_of_file(const char *path); /* "[vdso]" is this process's own */
+struct build_id build_id_of_file(const char *path);     /* "[vdso]" is this process's own */
 struct build_id build_id_of_kernel(const char *module); /* NULL for the kernel itself */
 
 /* Old recordings pad a short id with zeroes, so padding does not count. */

@@ -30,6 +30,7 @@ struct kernel_identity {
 	const char *release;     /* compared when there is no build id */
 	const char *anchor;      /* a symbol such as "_text", from the name of the kernel's map */
 	uint64_t anchor_address; /* where it was then: each boot moves the kernel */
+	uint64_t text_end;       /* of that map; the last resort for telling kernels apart */
 	const char *kallsyms;    /* a saved copy, trusted in place of this kernel's */
 };
 
@@ -39,6 +40,7 @@ struct symbol {
 	const char *raw_name;
 	const char *name; /* demangled without parameters, as perf shows it */
 	size_t number;    /* 0, 1, 2... in the order in which the symbolizer first returned them */
+	bool is_resolver; /* a GNU ifunc: this code only chooses the function that calls reach */
 };
 
 struct source_line {
@@ -83,6 +85,11 @@ MUST_CHECK struct tally_error *image_symbol_at(struct image *image, uint64_t pos
 /* The line of the innermost inlined function, as addr2line gives it. */
 MUST_CHECK struct tally_error *image_line_at(struct image *image, uint64_t position,
 					     struct source_line *line);
+
+/* The functions that were inlined at `position`, innermost first, without the one that holds them.
+ */
+MUST_CHECK struct tally_error *image_inlines_at(struct image *image, uint64_t position,
+						const char *const **names, size_t *count);
 
 /* The address that the linker gave `position`, as nm shows it; or `position`, without a file. */
 MUST_CHECK struct tally_error *image_link_address(struct image *image, uint64_t position,

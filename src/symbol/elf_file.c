@@ -1,0 +1,120 @@
+#include "symbol/elf_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <link.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+
+/* libelf may write to the memory that it is given, so it gets a copy. */
+static void open_vdso(struct elf_file *file)
+{
+	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+
+	if (!header)
+		return;
+
+	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+
+	file->copy = malloc(size);
+	if (file->copy)
+		file->elf = elf_memory(memcpy(file->copy, header, size), size);
+}
+
+static void open_path(struct elf_file *file, const char *path)
+{
+	struct stat status;
+
+	/* A recording can name a device or a pipe, and opening one of those has effects. */
+	if (stat(path, &status) || !S_ISREG(status.st_mode))
+		return;
+
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	if (fd >= 0)
+		file->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+	if (file->elf && elf_cntl(file->elf, ELF_C_FDREAD))
+		elf_file_close(file);
+}
+
+bool elf_file_open(struct elf_file *file, const char *path)
+{
+	*file = (struct elf_file){ 0 };
+	if (elf_version(EV_CURRENT) == EV_NONE)
+		return false;
+	if (!strcmp(path, VDSO_PATH))
+		open_vdso(file);
+	else
+		open_path(file, path);
+	if (elf_kind(file->elf) != ELF_K_ELF)
+		elf_file_close(file);
+	return file->elf;
+}
+
+void elf_file_close(struct elf_file *file)
+{
+	elf_end(file->elf);
+	free(file->copy);
+	*file = (struct elf_file){ 0 };
+}
+
+struct build_id elf_file_build_id(const struct elf_file *file)
+{
+	const void *bytes = NULL;
+	ssize_t size = file->elf ? dwelf_elf_gnu_build_id(file->elf, &bytes) : 0;
+
+	return build_id_from(bytes, size > 0 ? (size_t)size : 0);
+}
+
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name)
+{
+	size_t names;
+
+	if (!file->elf || elf_getshdrstrndx(file->elf, &names))
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		GElf_Shdr header;
+
+		if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
+			continue;
+
+		const char *found = elf_strptr(file->elf, names, header.sh_name);
+
+		if (found && !strcmp(found, name))
+			return section;
+	}
+	return NULL;
+}
+
+unsigned elf_file_machine(const struct elf_file *file)
+{
+	GElf_Ehdr header;
+
+	return gelf_getehdr(file->elf, &header) ? header.e_machine : EM_NONE;
+}
+
+static bool convert(const struct elf_file *file, bool to_offset, uint64_t value, uint64_t *result)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+		uint64_t inside = value - (to_offset ? segment.p_vaddr : segment.p_offset);
+
+		if (segment.p_type == PT_LOAD && inside < segment.p_filesz) {
+			*result = inside + (to_offset ? segment.p_offset : segment.p_vaddr);
+			return true;
+		}
+	}
+	return false;
+}
+
+bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset)
+{
+	return convert(file, true, address, offset);
+}
+
+bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address)
+{
+	return convert(file, false, offset, address);
+}

@@ -1,0 +1,29 @@
+/* An ELF file, mapped. It keeps no descriptor, so thousands can be open. All zeroes is closed. */
+#pragma once
+
+#include <gelf.h>
+
+#include "symbol/build_id.h"
+
+#define VDSO_PATH "[vdso]"
+
+struct elf_file {
+	Elf *elf;
+	void *copy; /* of the vDSO */
+};
+
+/* False unless `path` is a regular ELF file that can be read, or VDSO_PATH. */
+bool elf_file_open(struct elf_file *file, const char *path);
+void elf_file_close(struct elf_file *file);
+
+struct build_id elf_file_build_id(const struct elf_file *file);
+
+/* The section of that name, if the file is open and holds the section's bytes; or NULL. */
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);
+
+/* The file's EM_ number. */
+unsigned elf_file_machine(const struct elf_file *file);
+
+/* Between link addresses and file offsets. False outside what the file loads. */
+bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset);
+bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);

@@ -1,0 +1,125 @@
+/* Looking up names, whatever kind of image they come from. */
+#include "symbol/image.h"
+
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "symbol/mangling.h"
+
+void image_warn(const struct image *image, const char *format, ...)
+{
+	const struct symbolizer_options *options = &image->symbolizer->options;
+	char message[3 * PATH_MAX];
+	va_list arguments;
+
+	if (!options->warn)
+		return;
+	va_start(arguments, format);
+	vsnprintf(message, sizeof(message), format, arguments);
+	va_end(arguments);
+	options->warn(options->context, message);
+}
+
+const char *image_path(const struct image *image)
+{
+	return image->path;
+}
+
+static struct tally_error *need_symbols(struct image *image)
+{
+	if (!image_first_need(image, PART_SYMBOLS))
+		return NULL;
+	if (image->kind == IMAGE_KERNEL)
+		return kallsyms_read(image);
+	return image->kind == IMAGE_JIT ? perf_map_read(image) : elf_symbols_read(image);
+}
+
+struct tally_error *symbolizer_readable_name(struct symbolizer *symbolizer, const char *raw_name,
+					     const char **name)
+{
+	AUTO_TEXT struct text readable = { 0 };
+
+	if (symbolizer->options.keep_mangled || !demangle(raw_name, &readable)) {
+		*name = raw_name;
+		return NULL;
+	}
+	TRY(text_check(&readable));
+	*name = arena_strdup(&symbolizer->arena, text_string(&readable));
+	return *name ? NULL : error_no_memory();
+}
+
+/* Few symbols are ever hit, so each is demangled only when it is first handed out. */
+static struct tally_error *publish(struct symbolizer *symbolizer, struct symbol *symbol)
+{
+	if (symbol->name)
+		return NULL;
+	TRY(symbolizer_readable_name(symbolizer, symbol->raw_name, &symbol->name));
+	symbol->number = symbolizer->symbol_count++;
+	return NULL;
+}
+
+struct tally_error *image_stub_at(struct image *image, uint64_t position, struct table_entry **stub)
+{
+	TRY(need_symbols(image));
+	if (image_first_need(image, PART_STUBS))
+		TRY(plt_read(image));
+	*stub = table_find(&image->stubs, position);
+	return NULL;
+}
+
+struct tally_error *image_symbol_at(struct image *image, uint64_t position,
+				    const struct symbol **symbol)
+{
+	*symbol = NULL;
+	TRY(need_symbols(image));
+
+	struct table_entry *entry = table_find(&image->symbols, position);
+
+	if (!entry)
+		TRY(image_stub_at(image, position, &entry));
+	if (!entry)
+		return NULL;
+	TRY(publish(image->symbolizer, &entry->symbol));
+	*symbol = &entry->symbol;
+	return NULL;
+}
+
+struct tally_error *image_link_address(struct image *image, uint64_t position, uint64_t *address)
+{
+	if (!elf_file_address_of(image_file(image), position, address))
+		*address = position;
+	return NULL;
+}
+
+struct tally_error *image_each_function(struct image *image, function_visitor *visit, void *context)
+{
+	TRY(need_symbols(image));
+	array_for_each(entry, &image->symbols.entries) {
+		if (!entry->is_function)
+			continue;
+		TRY(publish(image->symbolizer, &entry->symbol));
+		TRY(visit(context, &entry->symbol));
+	}
+	return NULL;
+}
+
+void image_free(struct image *image)
+{
+	array_free(&image->rules);
+	intern_free(&image->rule_positions);
+	dwarf_cfi_end(image->eh_frame);
+	array_free(&image->inlines);
+	intern_free(&image->inline_positions);
+	array_for_each(functions, &image->unit_functions)
+		array_free(functions);
+	array_free(&image->unit_functions);
+	intern_free(&image->indexed_units);
+	array_free(&image->units);
+	dwarf_end(image->dwarf);
+	table_free(&image->stubs);
+	table_free(&image->symbols);
+	text_free(&image->listing);
+	elf_file_close(&image->debug_file);
+	elf_file_close(&image->file);
+}

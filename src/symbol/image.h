@@ -1,0 +1,102 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include "base/intern.h"
+#include "base/text.h"
+#include "symbol/die_ranges.h"
+#include "symbol/elf_file.h"
+#include "symbol/table.h"
+
+#define LIVE_KALLSYMS "/proc/kallsyms"
+
+struct symbolizer {
+	struct symbolizer_options options; /* `root` is never NULL */
+	struct intern image_keys;
+	ARRAY(struct image *) images; /* by the number of their keys */
+	struct kernel_identity kernel;
+	size_t symbol_count;
+	struct arena arena;
+	struct intern source_files;
+};
+
+enum image_kind {
+	IMAGE_FILE,
+	IMAGE_JIT,
+	IMAGE_KERNEL,
+};
+
+/* The parts of an image, each read when it is first needed. */
+enum image_part {
+	PART_FILE,
+	PART_DEBUG_FILE,
+	PART_SYMBOLS,
+	PART_STUBS,
+	PART_DWARF,
+	PART_UNITS,
+	PART_EH_FRAME,
+};
+
+struct inlined_names {
+	const char *const *names;
+	size_t count;
+};
+
+struct image {
+	struct symbolizer *symbolizer;
+	enum image_kind kind;
+	const char *path;
+	struct build_id expected;
+	unsigned parts_read;
+
+	struct elf_file file;
+	struct elf_file debug_file;
+	struct text listing; /* kallsyms or a perf map, which the symbols' names point into */
+	struct table symbols;
+	struct table stubs;
+
+	Dwarf *dwarf;
+	die_ranges units;
+	struct intern indexed_units;      /* by their offsets */
+	ARRAY(die_ranges) unit_functions; /* by the number of their units */
+	struct intern inline_positions;
+	ARRAY(struct inlined_names) inlines; /* by the number of their positions */
+
+	Dwarf_CFI *eh_frame;
+	struct intern rule_positions;
+	ARRAY(const struct frame_rules *) rules; /* by the number of their positions */
+};
+
+/* True only the first time that it is asked about a part. */
+static inline bool image_first_need(struct image *image, enum image_part part)
+{
+	bool is_first = !(image->parts_read & 1U << part);
+
+	image->parts_read |= 1U << part;
+	return is_first;
+}
+
+void image_warn(const struct image *image, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* `raw_name` as the user is to see it. It must outlive the symbolizer's use of it. */
+MUST_CHECK struct tally_error *symbolizer_readable_name(struct symbolizer *symbolizer,
+							const char *raw_name, const char **name);
+void image_free(struct image *image);
+
+/* The PLT entry at `position`, or NULL. */
+MUST_CHECK struct tally_error *image_stub_at(struct image *image, uint64_t position,
+					     struct table_entry **stub);
+
+/* find_files.c. A file that could not be found comes back closed. */
+const struct elf_file *image_file(struct image *image);
+const struct elf_file *image_debug_file(struct image *image);
+Dwarf *image_dwarf(struct image *image); /* or NULL */
+
+/* lines.c. The compilation unit that covers `position`, or NULL, and the link address. */
+MUST_CHECK struct tally_error *image_unit_at(struct image *image, uint64_t position,
+					     uint64_t *address, Dwarf_Die **unit);
+
+/* Each fills and indexes the image's table of symbols, or for the PLT of stubs. */
+MUST_CHECK struct tally_error *elf_symbols_read(struct image *image);
+MUST_CHECK struct tally_error *kallsyms_read(struct image *image);
+MUST_CHECK struct tally_error *perf_map_read(struct image *image);
+MUST_CHECK struct tally_error *plt_read(struct image *image);

@@ -1,0 +1,119 @@
+/* Inlined functions, from DWARF. */
+#include <dwarf.h>
+#include <string.h>
+
+#include "symbol/image.h"
+
+enum {
+	NESTING_LIMIT = 256
+};
+
+struct function_indexer {
+	die_ranges *functions;
+	struct tally_error *error;
+};
+
+static int index_function(Dwarf_Die *function, void *context)
+{
+	struct function_indexer *indexer = context;
+
+	indexer->error = die_ranges_add(indexer->functions, function);
+	return indexer->error ? DWARF_CB_ABORT : DWARF_CB_OK;
+}
+
+/* libdw would search the whole unit for every address. */
+static struct tally_error *find_function(struct image *image, Dwarf_Die *unit, uint64_t address,
+					 Dwarf_Die **function)
+{
+	Dwarf_Off offset = dwarf_dieoffset(unit);
+	size_t number;
+
+	TRY(intern_add(&image->indexed_units, &offset, sizeof(offset), &number));
+	if (number >= image->unit_functions.count) {
+		TRY(array_resize(&image->unit_functions, number + 1));
+
+		struct function_indexer indexer = { &image->unit_functions.items[number] };
+
+		dwarf_getfuncs(unit, index_function, &indexer, 0);
+		die_ranges_sort(indexer.functions);
+		TRY(indexer.error);
+	}
+	*function = die_ranges_find(&image->unit_functions.items[number], address);
+	return NULL;
+}
+
+/* Moves `scope` to its child that covers `address`, if it has one. */
+static bool descend(Dwarf_Die *scope, uint64_t address)
+{
+	for (int status = dwarf_child(scope, scope); !status;
+	     status = dwarf_siblingof(scope, scope))
+		if (dwarf_haspc(scope, address) > 0)
+			return true;
+	return false;
+}
+
+static const char *raw_name_of(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute))
+		       ?: dwarf_diename(die);
+}
+
+static struct tally_error *collect(struct symbolizer *symbolizer, Dwarf_Die scope, uint64_t address,
+				   struct inlined_names *inlined)
+{
+	const char *names[NESTING_LIMIT];
+	size_t first = NESTING_LIMIT;
+
+	while (first && descend(&scope, address)) {
+		const char *name = raw_name_of(&scope);
+
+		if (name && dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
+			TRY(symbolizer_readable_name(symbolizer, name, &names[--first]));
+	}
+
+	size_t count = NESTING_LIMIT - first;
+
+	if (!count)
+		return NULL;
+
+	void *kept = arena_alloc(&symbolizer->arena, count * sizeof(*names));
+
+	if (!kept)
+		return error_no_memory();
+	*inlined = (struct inlined_names){ memcpy(kept, names + first, count * sizeof(*names)),
+					   count };
+	return NULL;
+}
+
+static struct tally_error *look_up(struct image *image, uint64_t position,
+				   struct inlined_names *inlined)
+{
+	Dwarf_Die *unit, *function = NULL;
+	uint64_t address;
+
+	TRY(image_unit_at(image, position, &address, &unit));
+	if (unit)
+		TRY(find_function(image, unit, address, &function));
+	return function ? collect(image->symbolizer, *function, address, inlined) : NULL;
+}
+
+struct tally_error *image_inlines_at(struct image *image, uint64_t position,
+				     const char *const **names, size_t *count)
+{
+	size_t number;
+
+	*names = NULL;
+	*count = 0;
+	if (!image_dwarf(image))
+		return NULL;
+	TRY(intern_add(&image->inline_positions, &position, sizeof(position), &number));
+	if (number >= image->inlines.count) {
+		TRY(array_resize(&image->inlines, number + 1));
+		TRY(look_up(image, position, &image->inlines.items[number]));
+	}
+	*names = image->inlines.items[number].names;
+	*count = image->inlines.items[number].count;
+	return NULL;
+}

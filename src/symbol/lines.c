@@ -1,0 +1,64 @@
+/* Source lines, from DWARF. */
+#include <dwarf.h>
+
+#include "symbol/image.h"
+
+/* libdw's own lookup needs .debug_aranges, which clang and Go do not write. */
+static struct tally_error *index_units(struct image *image, Dwarf *dwarf)
+{
+	Dwarf_Die die;
+
+	for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);)
+		TRY(die_ranges_add(&image->units, &die));
+	die_ranges_sort(&image->units);
+	return NULL;
+}
+
+struct tally_error *image_unit_at(struct image *image, uint64_t position, uint64_t *address,
+				  Dwarf_Die **unit)
+{
+	Dwarf *dwarf = image_dwarf(image);
+
+	*unit = NULL;
+	if (dwarf && image_first_need(image, PART_UNITS))
+		TRY(index_units(image, dwarf));
+	if (elf_file_address_of(&image->file, position, address))
+		*unit = die_ranges_find(&image->units, *address);
+	return NULL;
+}
+
+static struct tally_error *full_path(struct symbolizer *symbolizer, Dwarf_Die *unit,
+				     const char **file)
+{
+	Dwarf_Attribute attribute;
+	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	AUTO_TEXT struct text path = { 0 };
+	size_t number;
+
+	if ((*file)[0] == '/' || !folder || folder[0] != '/')
+		return NULL;
+	text_printf(&path, "%s/%s", folder, *file);
+	TRY(text_check(&path));
+	TRY(intern_add(&symbolizer->source_files, path.bytes, path.length, &number));
+	*file = symbolizer->source_files.keys.items[number].bytes;
+	return NULL;
+}
+
+struct tally_error *image_line_at(struct image *image, uint64_t position, struct source_line *line)
+{
+	uint64_t address;
+	Dwarf_Die *unit;
+	int number;
+
+	*line = (struct source_line){ 0 };
+	TRY(image_unit_at(image, position, &address, &unit));
+
+	Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, address) : NULL;
+	const char *file = dwarf_linesrc(row, NULL, NULL);
+
+	/* Line 0 is how compilers say that code belongs to no line. */
+	if (!file || dwarf_lineno(row, &number) || !number)
+		return NULL;
+	*line = (struct source_line){ file, (unsigned)number };
+	return full_path(image->symbolizer, unit, &line->file);
+}

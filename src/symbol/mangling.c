@@ -1,0 +1,34 @@
+#include "symbol/mangling.h"
+
+#include <string.h>
+
+#define HAVE_DECL_BASENAME 1 /* or libiberty declares one that clashes with glibc's */
+#include <demangle.h>
+
+static void append_piece(const char *piece, size_t length, void *out)
+{
+	text_append(out, piece, length);
+}
+
+bool demangle(const char *raw_name, struct text *out)
+{
+	if (raw_name[0] != '_' || (raw_name[1] != 'Z' && raw_name[1] != 'R'))
+		return false;
+
+	const char *suffix = strchrnul(raw_name, '@');
+	AUTO_TEXT struct text stem = { 0 };
+	size_t start = out->length;
+
+	text_append(&stem, raw_name, (size_t)(suffix - raw_name));
+	/* Rust's legacy names are valid C++ too, so Rust goes first. */
+	if (!rust_demangle_callback(text_string(&stem), DMGL_NO_OPTS, append_piece, out)) {
+		text_truncate(out, start);
+		if (!cplus_demangle_v3_callback(text_string(&stem), DMGL_NO_OPTS, append_piece,
+						out)) {
+			text_truncate(out, start);
+			return false;
+		}
+	}
+	text_append_string(out, suffix);
+	return true;
+}

@@ -1,0 +1,52 @@
+/* /tmp/perf-PID.map, in which a JIT compiler lists its code as "START SIZE NAME", in hex. */
+#include <sys/stat.h>
+
+#include "symbol/listing.h"
+
+static bool parse_line(char *line, struct symbol *symbol)
+{
+	uint64_t size;
+
+	if (!listing_next_hex(&line, &symbol->start) || !listing_next_hex(&line, &size))
+		return false;
+	symbol->raw_name = line;
+	return line[0] && !__builtin_add_overflow(symbol->start, size, &symbol->end);
+}
+
+static struct tally_error *add_lines(struct image *image)
+{
+	size_t number = 0, first_bad = 0, bad_count = 0;
+
+	for (char *line, *rest = image->listing.bytes; (line = listing_next_line(&rest));) {
+		struct table_entry entry = { .is_function = true };
+
+		number++;
+		if (!line[0])
+			continue;
+		if (parse_line(line, &entry.symbol))
+			TRY(table_add(&image->symbols, entry));
+		else if (!bad_count++)
+			first_bad = number;
+	}
+	if (bad_count)
+		image_warn(image,
+			   "%s:%zu: not 'START SIZE NAME' with numbers in hex; %zu such %s skipped",
+			   image->path, first_bad, bad_count, bad_count > 1 ? "lines" : "line");
+	return NULL;
+}
+
+struct tally_error *perf_map_read(struct image *image)
+{
+	AUTO_TEXT struct text path = { 0 };
+	struct stat status;
+
+	text_printf(&path, "%s%s", image->symbolizer->options.root, image->path);
+	TRY(text_check(&path));
+	/* Anyone can leave a pipe in /tmp, and reading it would never end. */
+	if (stat(path.bytes, &status) || !S_ISREG(status.st_mode))
+		return NULL;
+	TRY(listing_read(image, path.bytes));
+	TRY(add_lines(image));
+	/* A compiler reuses the memory of code that it has thrown away. */
+	return table_index(&image->symbols, TABLE_NEWEST);
+}

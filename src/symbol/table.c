@@ -1,0 +1,163 @@
+#include "symbol/table.h"
+
+#include <string.h>
+
+/* The symbols that have started at some position, as a heap with the winner on top. */
+struct contenders {
+	ARRAY(struct table_entry *) heap;
+	enum table_rule rule;
+};
+
+struct tally_error *table_add(struct table *table, struct table_entry entry)
+{
+	if (table->entries.count == UINT32_MAX)
+		return error_no_memory();
+	entry.order = (uint32_t)table->entries.count;
+	return array_push(&table->entries, entry);
+}
+
+/* Aliases are ranked as perf ranks them, so that both tools print the same name. */
+static int compare_aliases(const struct table_entry *a, const struct table_entry *b)
+{
+	const char *a_name = a->symbol.raw_name, *b_name = b->symbol.raw_name;
+
+	return COMPARE(a->binding, b->binding) ?:
+	       COMPARE(strspn(b_name, "_"), strspn(a_name, "_")) ?:
+	       COMPARE(strlen(a_name), strlen(b_name)) ?:
+	       COMPARE(b->order, a->order);
+}
+
+static bool outranks(enum table_rule rule, const struct table_entry *a, const struct table_entry *b)
+{
+	if (rule == TABLE_NEWEST)
+		return a->order > b->order;
+	if (a->is_unsized != b->is_unsized)
+		return b->is_unsized;
+	if (a->symbol.start != b->symbol.start)
+		return a->symbol.start > b->symbol.start;
+	return compare_aliases(a, b) > 0;
+}
+
+static struct tally_error *contenders_add(struct contenders *contenders, struct table_entry *entry)
+{
+	size_t at = contenders->heap.count;
+
+	TRY(array_push(&contenders->heap, entry));
+
+	struct table_entry **heap = contenders->heap.items;
+
+	for (; at && outranks(contenders->rule, entry, heap[(at - 1) / 2]); at = (at - 1) / 2)
+		heap[at] = heap[(at - 1) / 2];
+	heap[at] = entry;
+	return NULL;
+}
+
+static void contenders_drop_winner(struct contenders *contenders)
+{
+	struct table_entry **heap = contenders->heap.items;
+	size_t count = --contenders->heap.count, at = 0;
+
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		child += child + 1 < count &&
+			 outranks(contenders->rule, heap[child + 1], heap[child]);
+		if (!outranks(contenders->rule, heap[child], heap[count]))
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = heap[count];
+}
+
+static struct table_entry *contenders_winner_at(struct contenders *contenders, uint64_t position)
+{
+	while (contenders->heap.count && contenders->heap.items[0]->symbol.end <= position)
+		contenders_drop_winner(contenders);
+	return contenders->heap.count ? contenders->heap.items[0] : NULL;
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+	return COMPARE(((const struct table_entry *)a)->symbol.start,
+		       ((const struct table_entry *)b)->symbol.start);
+}
+
+/* The kernel lists its many symbols in order already. */
+static void sort_entries(struct table *table)
+{
+	for (size_t i = 1; i < table->entries.count; i++) {
+		if (compare_starts(&table->entries.items[i - 1], &table->entries.items[i]) > 0) {
+			array_sort(&table->entries, compare_starts);
+			return;
+		}
+	}
+}
+
+static void end_unsized_entries(struct table *table)
+{
+	uint64_t next_start = UINT64_MAX;
+
+	for (size_t i = table->entries.count; i--;) {
+		struct table_entry *entry = &table->entries.items[i];
+
+		if (entry->is_unsized)
+			entry->symbol.end = MIN(entry->symbol.end, next_start);
+		if (i && entry[-1].symbol.start != entry->symbol.start)
+			next_start = entry->symbol.start;
+	}
+}
+
+/* Visits each position at which the winner can change: a start, or the winner's end. */
+static struct tally_error *sweep(struct table *table, struct contenders *contenders)
+{
+	struct table_entry *next = table->entries.items, *end = next + table->entries.count;
+	struct table_entry *winner = NULL;
+
+	while (next < end || winner) {
+		uint64_t position = MIN(next < end ? next->symbol.start : UINT64_MAX,
+					winner ? winner->symbol.end : UINT64_MAX);
+
+		/* Dropping what has ended first keeps the heap small. */
+		contenders_winner_at(contenders, position);
+		for (; next < end && next->symbol.start == position; next++)
+			TRY(contenders_add(contenders, next));
+
+		struct table_entry *previous = winner;
+
+		winner = contenders_winner_at(contenders, position);
+		if (winner != previous)
+			TRY(array_push(&table->spans, (struct table_span){ position, winner }));
+	}
+	return NULL;
+}
+
+struct tally_error *table_index(struct table *table, enum table_rule rule)
+{
+	struct contenders contenders = { .rule = rule };
+
+	if (!table->entries.count)
+		return NULL;
+	sort_entries(table);
+	end_unsized_entries(table);
+
+	struct tally_error *error = sweep(table, &contenders);
+
+	array_free(&contenders.heap);
+	return error;
+}
+
+struct table_entry *table_find(const struct table *table, uint64_t position)
+{
+	const struct table_span *span = table->spans.items;
+
+	if (!table->spans.count || position < span->start)
+		return NULL;
+	for (size_t left = table->spans.count; left > 1; left -= left / 2)
+		if (span[left / 2].start <= position)
+			span += left / 2;
+	return span->entry;
+}
+
+void table_free(struct table *table)
+{
+	array_free(&table->entries);
+	array_free(&table->spans);
+}

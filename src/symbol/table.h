@@ -1,0 +1,43 @@
+/* Symbols by position. They may overlap: an index says which one names each stretch. */
+#pragma once
+
+#include "base/array.h"
+#include "symbol/symbol.h"
+
+enum binding {
+	BINDING_WEAK,
+	BINDING_LOCAL,
+	BINDING_GLOBAL,
+};
+
+struct table_entry {
+	struct symbol symbol; /* `name` is NULL until it is first asked for */
+	uint32_t order;       /* in the source; table_add() sets it */
+	uint8_t binding;
+	bool is_function;
+	bool is_unsized; /* it ends where the next one starts, and at `symbol.end` at the latest */
+};
+
+/* Which of two overlapping symbols names an address. */
+enum table_rule {
+	TABLE_BEST_NAME, /* the innermost; among aliases, the most public */
+	TABLE_NEWEST,    /* the one added last */
+};
+
+struct table_span {
+	uint64_t start;            /* it ends where the next starts */
+	struct table_entry *entry; /* NULL in a gap */
+};
+
+/* All zeroes is an empty table. */
+struct table {
+	ARRAY(struct table_entry) entries;
+	ARRAY(struct table_span) spans;
+};
+
+MUST_CHECK struct tally_error *table_add(struct table *table, struct table_entry entry);
+
+/* Call it once, after the last table_add() and before the first table_find(). */
+MUST_CHECK struct tally_error *table_index(struct table *table, enum table_rule rule);
+struct table_entry *table_find(const struct table *table, uint64_t position);
+void table_free(struct table *table);

@@ -1,0 +1,2 @@
+add_executable(symbolize symbol/symbolize.c)
+target_link_libraries(symbolize PRIVATE tally_analysis)
