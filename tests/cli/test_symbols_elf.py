@@ -195,7 +195,8 @@ def test_rust_names(tmp_path, scheme, expected):
     rustc = shutil.which("rustc") or pytest.skip("rustc is not installed")
     source = ("struct Basket<T>(T); impl<T> Basket<T> { #[inline(never)] fn total(&self) {} }"
               "fn main() { Basket(1u8).total() }")
-    if run(rustc, "--crate-name=shop", *scheme, "-o", tmp_path / "a", "-", input=source, status=None).returncode:
+    built = run(rustc, "--crate-name=shop", *scheme, "-o", tmp_path / "a", "-", input=source, status=None)
+    if built.returncode:
         pytest.skip("this rustc cannot build the program")
     [(address, raw)] = [(address, name) for address, _, name in functions(tmp_path / "a") if "Basket" in name]
     if raw.startswith("_R") != bool(scheme):

@@ -1,2 +1,4 @@
-add_executable(symbolize symbol/symbolize.c)
-target_link_libraries(symbolize PRIVATE tally_analysis)
+foreach(name symbolize unwind_self)
+  add_executable(${name} symbol/${name}.c)
+  target_link_libraries(${name} PRIVATE tally_analysis)
+endforeach()

@@ -1,0 +1,10 @@
+/* The files of code that a program has when it starts. */
+#pragma once
+
+#include "base/text.h"
+
+/*
+ * Appends the real path of `program`, found as a shell would, and of each library that its dynamic
+ * loader lists, with a NUL after each. A program that is not there adds nothing.
+ */
+MUST_CHECK struct tally_error *startup_files(const char *program, struct text *paths);
