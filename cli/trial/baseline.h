@@ -1,0 +1,36 @@
+/* The counts that `tally check` saves, and their file. docs/compare-and-check.md has the format. */
+#pragma once
+
+#include "base/text.h"
+#include "trial/functions.h"
+#include "trial/gauge.h"
+
+struct baseline_event {
+	struct gauge gauge;
+	uint64_t count;
+};
+
+/* All zeroes is empty. */
+struct baseline {
+	const char *command;
+	const char *architecture;
+	const char *cpu;
+	uint64_t environment_variables;
+	ARRAY(struct baseline_event) events;
+	struct function_counts functions; /* may be empty */
+	struct arena strings;
+};
+
+/* `name` is for messages. The baseline is to be freed after a failure too. */
+MUST_CHECK struct tally_error *baseline_parse(struct baseline *baseline, const char *name,
+					      const char *text);
+MUST_CHECK struct tally_error *baseline_load(struct baseline *baseline, const char *path);
+
+/* One value a line, in a fixed order, so that equal counts give equal bytes. */
+MUST_CHECK struct tally_error *baseline_format(const struct baseline *baseline, struct text *out);
+MUST_CHECK struct tally_error *baseline_save(const struct baseline *baseline, const char *path);
+
+const struct baseline_event *baseline_find(const struct baseline *baseline, const char *event);
+void baseline_free(struct baseline *baseline);
+
+#define AUTO_BASELINE CLEANUP(baseline_free)
