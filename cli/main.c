@@ -34,6 +34,10 @@ static char **original_argv;
 int hand_over_to_full(void)
 {
 	AUTO_TEXT struct text path = { 0 };
+
+	if (report_main)
+		return report_error(error_unsupported("this build lacks '%s'", original_argv[1]));
+
 	struct tally_error *error = helper_path("tally-full", &path);
 
 	if (error)
