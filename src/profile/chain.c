@@ -95,6 +95,20 @@ static struct image *locate_for_unwinder(void *context, uint64_t address, uint64
 	return place->dso->image;
 }
 
+static struct tally_error *add_frame_with_inlines(struct walk *walk, uint64_t address)
+{
+	const struct place *host, *inlined;
+
+	TRY(tracker_resolve(walk->tracker, walk->thread, PERF_RECORD_MISC_USER, address, &host));
+	for (size_t depth = 0; tracker_wants_inlines(walk->tracker); depth++) {
+		TRY(tracker_inlined(walk->tracker, host, depth, &inlined));
+		if (!inlined)
+			break;
+		TRY(array_push(walk->chain, inlined));
+	}
+	return array_push(walk->chain, host);
+}
+
 static struct tally_error *add_unwound_frames(struct walk *walk, const struct record_sample *sample,
 					      enum unwind_machine machine)
 {
@@ -115,7 +129,7 @@ static struct tally_error *add_unwound_frames(struct walk *walk, const struct re
 	TRY(walk->error);
 	TRY(TAKE(error));
 	for (size_t i = 0; i < count; i++)
-		TRY(add_frame(walk, PERF_RECORD_MISC_USER, addresses[i]));
+		TRY(add_frame_with_inlines(walk, addresses[i]));
 	return NULL;
 }
 

@@ -87,6 +87,7 @@ static struct tally_error *note_anchor(struct dso_table *table, const struct rec
 		return NULL;
 	table->kernel.anchor = arena_strdup(&table->arena, bracket + 1);
 	table->kernel.anchor_address = map->file_offset;
+	table->kernel.text_end = map->start + map->length;
 	return table->kernel.anchor ? NULL : error_no_memory();
 }
 

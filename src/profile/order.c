@@ -26,8 +26,8 @@ static void sift_up(struct order_entry *heap, size_t at, struct order_entry entr
 	heap[at] = entry;
 }
 
-struct tally_error *order_push(struct order *order, uint64_t time, const void *owner,
-			       const void *bytes, size_t size)
+struct tally_error *order_push_from(struct order *order, uint64_t offset, uint64_t time,
+				    const void *owner, const void *bytes, size_t size)
 {
 	TRY(array_reserve(&order->heap, order->heap.count + 1));
 
@@ -36,6 +36,7 @@ struct tally_error *order_push(struct order *order, uint64_t time, const void *o
 	if (!record)
 		return error_no_memory();
 	record->owner = owner;
+	record->offset = offset;
 	record->size = size;
 	memcpy(record->bytes, bytes, size);
 	sift_up(order->heap.items, order->heap.count++,

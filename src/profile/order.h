@@ -10,6 +10,7 @@
 
 struct queued_record {
 	const void *owner; /* the caller's: the event, say */
+	uint64_t offset;   /* in its file */
 	size_t size;
 	_Alignas(uint64_t) uint8_t bytes[];
 };
@@ -31,8 +32,13 @@ struct order {
 };
 
 /* Copies a record in. Records of equal time keep their order. */
-MUST_CHECK struct tally_error *order_push(struct order *order, uint64_t time, const void *owner,
-					  const void *bytes, size_t size);
+MUST_CHECK struct tally_error *order_push_from(struct order *order, uint64_t offset, uint64_t time,
+					       const void *owner, const void *bytes, size_t size);
+
+/* The same for a record that is in no file. */
+#define order_push(order, time, owner, bytes, size) \
+	order_push_from(order, 0, time, owner, bytes, size)
+
 void order_end_round(struct order *order);
 
 /* No more records will come: all may leave. */

@@ -24,6 +24,7 @@ struct tracker {
 	struct dso_table dsos;
 	struct process kernel; /* heads the list of them all */
 	struct dso *kernel_dso;
+	bool wants_inlines;
 	uint64_t last_version;
 	struct intern tids, comms, place_keys;
 	ARRAY(struct thread *) threads;
@@ -244,26 +245,51 @@ struct tally_error *tracker_locate(struct tracker *tracker, const struct thread 
 	return name_place(tracker, mapping->dso, place);
 }
 
-static struct tally_error *keep_place(struct tracker *tracker, struct place place,
-				      const struct place **kept)
+/* Sets `kept` to the one copy of `place`. `variant` tells apart the functions inlined there. */
+static struct tally_error *keep_place(struct tracker *tracker, struct place place, size_t variant,
+				      struct place **kept)
 {
-	uint64_t key[] = { place.position,
-			   (place.dso ? place.dso->number + 1 : 0) << 8 | (uint8_t)place.level };
+	uint64_t dso = place.dso ? place.dso->number + 1 : 0;
+	uint64_t key[] = { place.position, dso << 32 | variant << 8 | (uint8_t)place.level };
 	size_t number;
 
 	TRY(intern_add(&tracker->place_keys, key, sizeof(key), &number));
 	TRY(array_resize(&tracker->places, tracker->place_keys.keys.count));
+	*kept = tracker->places.items[number];
+	if (*kept)
+		return NULL;
+	*kept = tracker->places.items[number] = arena_alloc(&tracker->arena, sizeof(place));
+	if (!*kept)
+		return error_no_memory();
+	place.number = (uint32_t)number;
+	**kept = place;
+	return NULL;
+}
 
-	struct place **slot = &tracker->places.items[number];
+struct tally_error *tracker_inlined(struct tracker *tracker, const struct place *host, size_t depth,
+				    const struct place **place)
+{
+	const char *const *names = NULL;
+	struct place *kept;
+	size_t count = 0;
 
-	if (!*slot) {
-		*slot = arena_alloc(&tracker->arena, sizeof(**slot));
-		if (!*slot)
+	*place = NULL;
+	if (host->symbol && host->dso->kind == DSO_FILE)
+		TRY(image_inlines_at(host->dso->image, host->position, &names, &count));
+	if (depth >= count)
+		return NULL;
+	TRY(keep_place(tracker, *host, depth + 1, &kept));
+	if (!kept->is_inlined) {
+		struct symbol *symbol = arena_alloc(&tracker->arena, sizeof(*symbol));
+
+		if (!symbol)
 			return error_no_memory();
-		place.number = (uint32_t)number;
-		**slot = place;
+		*symbol = *host->symbol;
+		symbol->name = symbol->raw_name = names[depth];
+		kept->symbol = symbol;
+		kept->is_inlined = true;
 	}
-	*kept = *slot;
+	*place = kept;
 	return NULL;
 }
 
@@ -278,12 +304,11 @@ struct tally_error *tracker_resolve(struct tracker *tracker, const struct thread
 	struct cached_place *cached = &tracker->cache[hash >> (64 - CACHE_BITS)];
 
 	if (!cached->place || cached->address != address || cached->context != context) {
-		struct place found;
+		struct place found, *kept;
 
 		TRY(tracker_locate(tracker, thread, mode, address, &found));
-		TRY(keep_place(tracker, found, &cached->place));
-		cached->address = address;
-		cached->context = context;
+		TRY(keep_place(tracker, found, 0, &kept));
+		*cached = (struct cached_place){ address, context, kept };
 	}
 	*place = cached->place;
 	return NULL;
@@ -299,6 +324,7 @@ struct tally_error *tracker_open(const struct tracker_options *options, struct t
 	if (!made)
 		return error_no_memory();
 	made->dsos.symbolizer = options->symbolizer;
+	made->wants_inlines = options->inlines;
 	made->dsos.live = options->live;
 	made->dsos.kernel.kallsyms = options->kallsyms;
 	if (options->live)
@@ -310,6 +336,11 @@ struct tally_error *tracker_open(const struct tracker_options *options, struct t
 struct dso_table *tracker_dsos(struct tracker *tracker)
 {
 	return &tracker->dsos;
+}
+
+bool tracker_wants_inlines(const struct tracker *tracker)
+{
+	return tracker->wants_inlines;
 }
 
 void tracker_close(struct tracker *tracker)

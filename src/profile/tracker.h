@@ -21,12 +21,14 @@ struct place {
 	uint64_t position;           /* in the dso (see symbol.h), or else the address */
 	const struct symbol *symbol; /* or NULL */
 	uint32_t number;             /* 0, 1, 2... */
-	char level; /* '.' user, 'k' kernel; 'u' and 'g' a guest's; 'H' hypervisor */
+	char level;      /* '.' user, 'k' kernel; 'u' and 'g' a guest's; 'H' hypervisor */
+	bool is_inlined; /* `symbol` has an inlined function's name, and its host's bounds */
 };
 
 struct tracker_options {
 	struct symbolizer *symbolizer; /* must outlive the tracker */
 	bool live;                     /* the records come from the running kernel */
+	bool inlines;                  /* unwound chains show inlined functions */
 	const char *kallsyms;          /* a saved copy to trust, or NULL */
 };
 
@@ -41,6 +43,9 @@ struct dso_table *tracker_dsos(struct tracker *tracker);
 
 /* Learns from comm, fork, mmap and ksymbol records, and ignores the rest. */
 MUST_CHECK struct tally_error *tracker_feed(struct tracker *tracker, const struct record *record);
+
+/* Whether unwound chains should show inlined functions. */
+bool tracker_wants_inlines(const struct tracker *tracker);
 
 /* A thread that no record has mentioned is made up. */
 MUST_CHECK struct tally_error *tracker_thread(struct tracker *tracker, int32_t pid, int32_t tid,
@@ -58,6 +63,10 @@ MUST_CHECK struct tally_error *tracker_resolve(struct tracker *tracker, const st
  */
 MUST_CHECK struct tally_error *tracker_locate(struct tracker *tracker, const struct thread *thread,
 					      unsigned mode, uint64_t address, struct place *place);
+
+/* Sets `place` to the function inlined at `host`, 0 being the innermost; to NULL past the last. */
+MUST_CHECK struct tally_error *tracker_inlined(struct tracker *tracker, const struct place *host,
+					       size_t depth, const struct place **place);
 
 static inline unsigned record_mode(const struct record *record)
 {

@@ -1,0 +1,170 @@
+/* tally script: the records of a recording, one by one. */
+#include "commands.h"
+#include "common/message.h"
+#include "recording/header_text.h"
+#include "script/printer.h"
+
+struct script_settings {
+	struct playback_options playback;
+	struct field_choice choice;
+	const char *output;
+	bool nanoseconds, hides_chains, header, header_only;
+	bool shows_maps, shows_tasks, shows_switches, shows_losses;
+};
+
+static struct tally_error *parse_fields(void *settings, const char *value)
+{
+	return fields_parse(&((struct script_settings *)settings)->choice, value);
+}
+
+#define FLAG(letter, name, field, help) \
+	OPT(FLAG, letter, name, NULL, struct script_settings, field, help)
+
+static const struct option_spec options[] = {
+	PLAYBACK_INPUT_OPTIONS(struct script_settings),
+	OPT(TEXT, 'o', "output", "FILE", struct script_settings, output, "write to FILE"),
+	OPT_CALL('F', "fields", "FIELD,...", parse_fields,
+		 "print these; or +FIELD and -FIELD change the default"),
+	FLAG(0, "ns", nanoseconds, "print times to the nanosecond"),
+	FLAG('G', "hide-call-graph", hides_chains, "print only the sampled address"),
+	FLAG(0, "header", header, "start with the recording's header"),
+	FLAG(0, "header-only", header_only, "print nothing else"),
+	FLAG(0, "show-mmap-events", shows_maps, "print the records of mappings too"),
+	FLAG(0, "show-task-events", shows_tasks, "and those of forks, names and exits"),
+	FLAG(0, "show-switch-events", shows_switches, "and those of context switches"),
+	FLAG(0, "show-lost-events", shows_losses, "and those of losses"),
+	PLAYBACK_SAMPLE_OPTIONS(struct script_settings),
+	OPT_REFUSED('s', "script", "pipe the output into your script"),
+	OPT_REFUSED('g', "gen-script", "pipe the output into your script"),
+	OPT_REFUSED('l', "list",
+		    "tally runs no scripts; 'tally report --html' draws a flame graph"),
+	OPT_REFUSED('L', "Latency", "choose the fields with -F"),
+	OPT_REFUSED(0, "reltime", "times are printed as recorded"),
+	OPT_REFUSED(0, "deltatime", "times are printed as recorded"),
+	OPT_REFUSED(0, "insn-trace", "hardware traces are not decoded"),
+	OPT_END,
+};
+
+static const struct command_syntax syntax = {
+	.name = "script",
+	.usage = "[-i FILE] [-F FIELD,...] [OPTION...]",
+	.description =
+		"Print the samples of a recording in time order, in the format of perf script.\n"
+		"The fields are comm, pid, tid, cpu, time, period, event, trace, addr, data_src,\n"
+		"weight, ins_lat, ip, sym, symoff, dso, srcline, brstack, brstacksym and "
+		"brstackoff.",
+	.examples = "tally script\n"
+		    "tally script -F +pid > profile.txt\n"
+		    "tally script -F ip,brstack --show-mmap-events\n"
+		    "tally record -o - -- ./prog | tally script -i -",
+	.options = options,
+};
+
+static void printer_free(struct printer *printer)
+{
+	sink_discard(&printer->sink);
+	array_free(&printer->fields);
+	array_free(&printer->chain);
+	array_free(&printer->frame_lines);
+	arena_free(&printer->arena);
+	payload_printer_close(printer->payloads);
+}
+
+/* A pipe describes its events as it goes, so this is done again whenever its header has grown. */
+static struct tally_error *lay_out_events(struct printer *printer)
+{
+	const struct perfdata_header *header = printer->playback->replay.header;
+
+	if (printer->header_revision == header->revision)
+		return NULL;
+	printer->header_revision = header->revision;
+	TRY(fields_check(&printer->choice, header));
+	TRY(array_resize(&printer->fields, header->events.count));
+	printer->event_name_width = 0;
+	for (size_t i = 0; i < header->events.count; i++) {
+		const struct recorded_event *event = header->events.items[i];
+		bool with_chains = event_has_chains(&event->attr) && !printer->hides_chains;
+
+		printer->fields.items[i] =
+			fields_for_event(&printer->choice, &event->attr, with_chains);
+		printer->event_name_width = MAX(printer->event_name_width, strlen(event->name));
+	}
+	return NULL;
+}
+
+static bool is_shown(const struct script_settings *settings, uint32_t type)
+{
+	switch (type) {
+	case PERF_RECORD_SAMPLE:
+		return true;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		return settings->shows_maps;
+	case PERF_RECORD_COMM:
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		return settings->shows_tasks;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		return settings->shows_switches;
+	case PERF_RECORD_LOST:
+		return settings->shows_losses;
+	default:
+		return false;
+	}
+}
+
+static struct tally_error *print_records(struct printer *printer,
+					 const struct script_settings *settings)
+{
+	const struct perfdata_record *record;
+	struct thread *thread = NULL;
+
+	/* A pipe's header is whole once the kernel's first record has come. */
+	TRY(playback_next(printer->playback, &record, &thread));
+	if (settings->header || settings->header_only)
+		header_comment(&printer->sink.text, printer->playback->replay.header);
+	while (record && !settings->header_only) {
+		if (is_shown(settings, record->record.type)) {
+			TRY(lay_out_events(printer));
+			TRY(record->record.type == PERF_RECORD_SAMPLE
+				    ? print_sample(printer, record, thread)
+				    : print_side_record(printer, record));
+			TRY(sink_flush_if_full(&printer->sink));
+		}
+		TRY(playback_next(printer->playback, &record, &thread));
+	}
+	return NULL;
+}
+
+static struct tally_error *run_script(int argc, char **argv)
+{
+	struct script_settings settings = { 0 };
+	AUTO_PLAYBACK struct playback playback = { 0 };
+	char **operands;
+
+	TRY(options_parse(&syntax, &settings, argc, argv, &operands));
+	TRY(playback_open(&playback, &settings.playback, operands));
+
+	CLEANUP(printer_free)
+	struct printer printer = { .playback = &playback,
+				   .choice = settings.choice,
+				   .nanoseconds = settings.nanoseconds,
+				   .hides_chains = settings.hides_chains };
+
+	TRY(playback_check_output(&playback, settings.output));
+	TRY(sink_open(&printer.sink, settings.output, false, STDOUT_FILENO));
+	playback.shows_progress &= !isatty(printer.sink.fd);
+
+	struct tally_error *error = print_records(&printer, &settings);
+
+	if (!error)
+		return sink_close(&printer.sink);
+	error_discard(sink_flush(&printer.sink)); /* what came before the damage is still good */
+	return error;
+}
+
+int script_main(int argc, char **argv)
+{
+	return report_error(run_script(argc, argv));
+}
