@@ -33,7 +33,7 @@ def file_offsets(path, addresses):
 
 
 def functions(path, *flags):
-    """(address, size, name) for each function that nm gives a size. Its W also marks one weak label of data."""
+    """(address, size, name) for each function that nm gives a size; its W marks one data label too."""
     rows = re.findall(r"^(\w+) (\w+) [TtWi] (.*)$", tool("nm", "-S", *flags, path), re.M)
     return [(int(address, 16), int(size, 16), name) for address, size, name in rows if "stapsdt" not in name]
 
