@@ -1,0 +1,169 @@
+/* Making and ending a session. */
+#include "soft/pmu.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/shm.h>
+
+#include "base/clock.h"
+#include "base/helper_path.h"
+#include "base/number.h"
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+enum {
+	FEW_SITES = 1 << 10, /* enough for every pair of instruction and branch counts */
+	MANY_SITES = 1 << 15,
+	PROFILE_SITES = 1 << 21,
+	PROFILE_SLOTS = 1 << 12,
+	CACHE_KB_LEAST = 16,
+	CACHE_KB_MOST = 128 << 10,
+};
+
+static struct tally_error *check_processor(void)
+{
+#ifdef __x86_64__
+	unsigned eax, ebx, ecx, edx;
+
+	if (__get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_OSXSAVE))
+		return NULL;
+	return error_with_remedy(error_unsupported("the software PMU needs a processor with XSAVE"),
+				 "in a virtual machine, choose a newer CPU model");
+#else
+	return error_with_remedy(error_unsupported("the software PMU runs only on x86-64"),
+				 "count with the kernel's events: see `tally list`");
+#endif
+}
+
+static struct tally_error *find_translator(struct text *path)
+{
+	TRY(check_processor());
+#ifdef TALLY_WITHOUT_TRANSLATOR
+	(void)path;
+	return error_with_remedy(error_unsupported("this tally was built without the software PMU"),
+				 "build it with -DTALLY_SOFT=ON");
+#else
+	return helper_path("tally-soft", path);
+#endif
+}
+
+struct tally_error *soft_pmu_available(void)
+{
+	AUTO_TEXT struct text path = { 0 };
+
+	return find_translator(&path);
+}
+
+static struct tally_error *read_cache_size(uint32_t *size)
+{
+	const char *text = getenv("TALLY_SOFT_CACHE_KB");
+	uint64_t kb = CACHE_KB_MOST;
+
+	if (text && *text &&
+	    (!parse_unsigned(text, strlen(text), &kb) || kb < CACHE_KB_LEAST || kb > CACHE_KB_MOST))
+		return error_with_remedy(error_input("TALLY_SOFT_CACHE_KB is '%s'", text),
+					 "give a number from %d to %d, or unset it", CACHE_KB_LEAST,
+					 CACHE_KB_MOST);
+	*size = (uint32_t)kb << 10;
+	return NULL;
+}
+
+static struct session_sizes choose_sizes(const struct soft_options *options)
+{
+	unsigned basic = 1U << SOFT_INSTRUCTIONS | 1U << SOFT_BRANCHES;
+	struct session_sizes sizes = { MANY_SITES, SESSION_SLOT_LIMIT };
+	struct rlimit space;
+
+	if (options->profile)
+		sizes = (struct session_sizes){ PROFILE_SITES, PROFILE_SLOTS };
+	else if (options->events && !(options->events & ~basic))
+		sizes.site_limit = FEW_SITES;
+
+	/* Every process maps all the slots, and most of a limited address space is not ours. */
+	if (!getrlimit(RLIMIT_AS, &space))
+		while (sizes.slot_limit > 16 &&
+		       sizes.slot_limit * session_slot_size(sizes) > space.rlim_cur / 32)
+			sizes.slot_limit /= 2;
+	return sizes;
+}
+
+static struct tally_error *create_session(struct soft_pmu *pmu, struct session_sizes sizes)
+{
+	size_t size = session_size(sizes);
+	int id = shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600);
+	void *shared = id < 0 ? MAP_FAILED : shmat(id, NULL, 0);
+	int code = errno;
+
+	/* Linux lets others attach until the last has detached, and then frees it. */
+	if (id >= 0)
+		shmctl(id, IPC_RMID, NULL);
+	if (shared == MAP_FAILED)
+		return error_with_remedy(
+			error_system(code, "cannot share %zu MiB of address space with the command",
+				     size >> 20),
+			"allow System V shared memory, and check `ipcs -lm` and `ulimit -v`");
+	madvise(shared, size, MADV_DONTDUMP);
+	pmu->session_id = id;
+	pmu->view = session_view(shared, sizes);
+	pmu->view.shared->site_count = 1;
+	pmu->view.shared->pool_used = sizeof(uint64_t);
+	return NULL;
+}
+
+struct tally_error *soft_pmu_open(const struct soft_options *options, struct soft_pmu **pmu)
+{
+	AUTO_TEXT struct text helper = { 0 };
+	struct session_settings settings = {
+		.cookie = monotonic_ns() ^ (uint64_t)getpid() << 40,
+		.launcher = getpid(),
+		.sizes = choose_sizes(options),
+		.events = options->events | (options->profile ? 1U << SOFT_INSTRUCTIONS : 0),
+		.aslr = options->aslr,
+		.profile = options->profile,
+	};
+
+	TRY(find_translator(&helper));
+	TRY(read_cache_size(&settings.cache_size));
+	if (!realpath(text_string(&helper), settings.helper))
+		return error_system(errno, "cannot find '%s'", text_string(&helper));
+
+	AUTO_FREE struct soft_pmu *made = calloc(1, sizeof(*made));
+
+	if (!made)
+		return error_no_memory();
+	TRY(create_session(made, settings.sizes));
+	made->view.shared->settings = settings;
+	*pmu = TAKE(made);
+	return NULL;
+}
+
+const char *soft_pmu_file_path(const struct soft_pmu *pmu, uint64_t file)
+{
+	uint64_t start = file + offsetof(struct session_file, path);
+
+	if (!file || file >= SESSION_POOL_SIZE || start >= SESSION_POOL_SIZE)
+		return "//unknown";
+
+	const char *path = session_pool_at(pmu->view.shared, (uint32_t)start);
+
+	return memchr(path, '\0', MIN(PATH_MAX, SESSION_POOL_SIZE - start)) ? path : "//unknown";
+}
+
+void soft_pmu_close(struct soft_pmu *pmu)
+{
+	if (!pmu)
+		return;
+	pmu->view.shared->stream.closed = true;
+	shmdt(pmu->view.shared);
+	array_free(&pmu->threads);
+	array_free(&pmu->progress);
+	array_free(&pmu->events);
+	array_free(&pmu->profile);
+	text_free(&pmu->record);
+	free(pmu->message);
+	free(pmu);
+}

@@ -1,0 +1,156 @@
+#include "soft/x86_64/loader.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include "soft/x86_64/code_map.h"
+#include "soft/x86_64/report.h"
+
+static int protection_of(const Elf64_Phdr *segment)
+{
+	return (segment->p_flags & (PF_R | PF_X) ? PROT_READ : 0) |
+	       (segment->p_flags & PF_W ? PROT_WRITE : 0) |
+	       (segment->p_flags & PF_X ? PROT_EXEC : 0);
+}
+
+/* Finds the addresses that the file asks for, and returns the alignment that they need. */
+static uint64_t measure(const struct elf_headers *headers, struct image *image)
+{
+	uint64_t alignment = PAGE_BYTES;
+
+	image->start = UINT64_MAX;
+	for (size_t i = 0; i < headers->file.e_phnum; i++) {
+		const Elf64_Phdr *segment = &headers->segments[i];
+
+		if (segment->p_type == PT_GNU_STACK)
+			image->executable_stack = segment->p_flags & PF_X;
+		if (segment->p_type != PT_LOAD)
+			continue;
+		image->start = MIN(image->start, page_down(segment->p_vaddr));
+		image->end = MAX(image->end, page_up(segment->p_vaddr + segment->p_memsz));
+		if (powerof2(segment->p_align))
+			alignment = MAX(alignment, segment->p_align);
+		if (headers->file.e_phoff - segment->p_offset < segment->p_filesz)
+			image->headers =
+				headers->file.e_phoff - segment->p_offset + segment->p_vaddr;
+	}
+	return alignment;
+}
+
+/* A file that can go anywhere goes beside the code cache, which can then reach its data. */
+static bool choose_place(const struct elf_headers *headers, struct image *image)
+{
+	uint64_t alignment = measure(headers, image);
+	uint64_t size = image->end - image->start + alignment - PAGE_BYTES;
+
+	if (image->start >= image->end)
+		return false;
+	if (headers->file.e_type == ET_DYN) {
+		long room = kernel_call(SYS_mmap, NULL, size, PROT_NONE,
+					MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+		if (kernel_failed(room) || kernel_call(SYS_munmap, room, size))
+			return false;
+		image->bias = roundup((uint64_t)room, alignment) - image->start;
+	}
+	image->start += image->bias;
+	image->end += image->bias;
+	image->headers += image->bias;
+	image->entry = headers->file.e_entry + image->bias;
+	image->header_count = headers->file.e_phnum;
+	return true;
+}
+
+/* Segments may share a page, so they replace each other, but never the translator's memory. */
+static bool is_vacant(uint64_t start, uint64_t end)
+{
+	long got = kernel_call(SYS_mmap, start, end - start, PROT_NONE,
+			       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE,
+			       -1, 0);
+
+	if (!kernel_failed(got))
+		kernel_call(SYS_munmap, got, end - start);
+	return (uint64_t)got == start;
+}
+
+static bool map_region(struct region region, int fd)
+{
+	int flags = MAP_PRIVATE | MAP_FIXED | (region.anonymous ? MAP_ANONYMOUS : 0);
+
+	if (kernel_failed(kernel_call(SYS_mmap, region.start, region.end - region.start,
+				      region.protection, flags, fd,
+				      region.anonymous ? 0 : region.offset)))
+		return false;
+	code_map_add(region);
+	return true;
+}
+
+static bool map_segment(int fd, uint32_t file, const Elf64_Phdr *segment, uint64_t bias)
+{
+	uint64_t start = segment->p_vaddr + bias, file_end = start + segment->p_filesz;
+	uint64_t zeroes = segment->p_filesz ? page_up(file_end) : page_down(start);
+	uint64_t end = page_up(start + segment->p_memsz);
+	int protection = protection_of(segment);
+	struct region region = { page_down(start), zeroes, segment->p_offset - start % PAGE_BYTES,
+				 file, (uint8_t)protection };
+
+	if (segment->p_filesz > segment->p_memsz || (segment->p_filesz && !map_region(region, fd)))
+		return false;
+	if (segment->p_filesz && segment->p_memsz > segment->p_filesz &&
+	    (protection & PROT_WRITE) &&
+	    !guest_copy((void *)file_end, (uint8_t[PAGE_BYTES]){ 0 }, zeroes - file_end))
+		return false;
+	protection = PROT_READ | PROT_WRITE | (protection & PROT_EXEC);
+	return zeroes >= end || map_region(code_map_anonymous(zeroes, end, protection), -1);
+}
+
+static bool load_image(int fd, const struct elf_headers *headers, struct image *image)
+{
+	uint32_t file = report_needs_names() ? report_descriptor(fd) : 0;
+
+	if (!choose_place(headers, image) || !is_vacant(image->start, image->end))
+		return false;
+	for (size_t i = 0; i < headers->file.e_phnum; i++)
+		if (headers->segments[i].p_type == PT_LOAD &&
+		    !map_segment(fd, file, &headers->segments[i], image->bias))
+			return false;
+	return true;
+}
+
+bool load_program(int fd, struct program *program)
+{
+	struct elf_headers headers;
+	char path[PATH_MAX];
+
+	if (!elf_read_headers(fd, &headers) || !elf_read_interpreter(fd, &headers, path) ||
+	    !load_image(fd, &headers, &program->main))
+		return false;
+	if (!path[0])
+		return true;
+
+	int interpreter = (int)kernel_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+
+	if (interpreter < 0)
+		return false;
+
+	bool loaded = elf_read_headers(interpreter, &headers) &&
+		      load_image(interpreter, &headers, &program->interpreter);
+
+	kernel_call(SYS_close, interpreter);
+	return loaded;
+}
+
+/* It is mapped whole, and its section headers come last. */
+void load_vdso(uint64_t address)
+{
+	const Elf64_Ehdr *header = (const void *)address;
+
+	if (!address)
+		return;
+
+	uint64_t size = page_up(header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr));
+
+	code_map_add((struct region){ address, address + size, 0,
+				      report_needs_names() ? report_file("[vdso]") : 0,
+				      PROT_READ | PROT_EXEC });
+}

@@ -1,0 +1,41 @@
+/* Setting the program up in this process, as execve() would have. */
+#pragma once
+
+#include "soft/x86_64/runtime.h"
+
+struct image {
+	uint64_t start;
+	uint64_t end;
+	uint64_t bias;
+	uint64_t entry;
+	uint64_t headers; /* the program headers, in memory */
+	uint64_t header_count;
+	bool executable_stack;
+};
+
+struct program {
+	struct image main;
+	struct image interpreter; /* zeroes for a static program */
+	char **argv;
+	char **envp;
+	const char *name;
+	const Elf64_auxv_t *auxv; /* the translator's own */
+};
+
+/* Maps the ELF file and its interpreter. */
+bool load_program(int fd, struct program *program);
+void load_vdso(uint64_t address);
+
+/* In stack.c. */
+
+/* Where the kernel would not turn randomisation off, steers new mappings to fixed addresses. */
+void layout_fix(void);
+
+/*
+ * Writes the arguments, the environment and the auxiliary vector over the translator's own, and
+ * returns the stack pointer, or 0. The caller must be on another stack.
+ */
+uint64_t stack_build(const struct program *program);
+
+/* How far down the main stack may grow, for an address in it; or else the address. */
+uint64_t stack_floor(uint64_t address);

@@ -1,0 +1,149 @@
+/* The files of /proc that would show the translator, or let the program change behind its back. */
+#include <fcntl.h>
+#include <linux/openat2.h>
+
+#include "soft/x86_64/code_watch.h"
+#include "soft/x86_64/report.h"
+#include "soft/x86_64/syscalls.h"
+
+/* The number that names the folder of a path's last part, or 0. */
+static pid_t folder_number(const char *path)
+{
+	const char *end = path_last_part(path) - 1, *start = end;
+	uint32_t number = 0;
+
+	while (start > path && start[-1] >= '0' && start[-1] <= '9')
+		start--;
+	for (; start < end; start++)
+		number = number * 10 + (uint32_t)(*start - '0');
+	return (pid_t)number;
+}
+
+static struct session_thread *find_record(pid_t tid)
+{
+	struct session *shared = process.view.shared;
+	size_t count = shared->thread_count;
+
+	for (size_t i = MIN(count, SESSION_THREAD_LIMIT); i-- > 0;)
+		if (shared->threads[i].tid == tid)
+			return &shared->threads[i];
+	return NULL;
+}
+
+const char *proc_exe_target(int folder, const char *path)
+{
+	char target[PATH_MAX];
+
+	if (strcmp(path_last_part(path), "exe"))
+		return NULL;
+
+	long length = kernel_call(SYS_readlinkat, folder, path, target, sizeof(target) - 1);
+
+	target[MAX(length, 0)] = '\0';
+	if (strcmp(target, process.settings->helper))
+		return NULL;
+
+	pid_t owner = folder_number(path);
+
+	if (!owner || owner == thread_current()->pid)
+		return process.exe;
+
+	const struct session_thread *record = find_record(owner);
+	const struct session_file *file =
+		record && record->exe ? session_pool_at(process.view.shared, record->exe) : NULL;
+
+	return file ? file->path : NULL;
+}
+
+static long copy_link(const char *target, uint64_t buffer, int room)
+{
+	size_t length = MIN(strlen(target), (size_t)room);
+
+	if (room <= 0)
+		return -EINVAL;
+	return guest_write(buffer, target, length) ? (long)length : -EFAULT;
+}
+
+/* Its open() flags; -1 for a call that opens nothing. */
+static int open_flags(const struct call *call)
+{
+	struct open_how how;
+
+	switch (call->number) {
+	case SYS_open:
+		return (int)call->args[1];
+	case SYS_openat:
+		return (int)call->args[2];
+	case SYS_openat2:
+		return guest_read(&how, call->args[2], sizeof(how)) ? (int)how.flags : -1;
+	default:
+		return -1;
+	}
+}
+
+static bool follows_link(const struct call *call)
+{
+	if (call->number == SYS_newfstatat)
+		return !(call->args[3] & AT_SYMLINK_NOFOLLOW);
+	if (call->number == SYS_statx)
+		return !(call->args[2] & AT_SYMLINK_NOFOLLOW);
+	return call->number == SYS_stat || !(open_flags(call) & O_NOFOLLOW);
+}
+
+static void note_opened_for_writing(struct thread *thread, const char *path, int fd)
+{
+	const char *name = path_last_part(path);
+	char real[PATH_MAX];
+
+	if ((strcmp(name, "comm") && strcmp(name, "mem")) || !path_of_descriptor(fd, real) ||
+	    memcmp(real, "/proc/", strlen("/proc/")))
+		return;
+	if (!strcmp(name, "mem")) {
+		code_watch_check_everything();
+	} else {
+		thread->renaming.fd = fd;
+		thread->renaming.tid = folder_number(real);
+	}
+}
+
+long emulate_path_call(struct thread *thread, struct call *call)
+{
+	bool relative = call->number != SYS_open && call->number != SYS_stat &&
+			call->number != SYS_readlink;
+	long *args = call->args + relative;
+	const char *path = (const char *)args[0];
+
+	if (!path || guest_string_length(path) < 0)
+		return guest_syscall(call);
+
+	const char *target = proc_exe_target(relative ? (int)call->args[0] : AT_FDCWD, path);
+
+	if (target && (call->number == SYS_readlink || call->number == SYS_readlinkat))
+		return copy_link(target, args[1], (int)args[2]);
+	if (target && follows_link(call))
+		args[0] = (long)target;
+
+	int flags = open_flags(call);
+	long result = guest_syscall(call);
+
+	if (result >= 0 && flags != -1 && (flags & O_ACCMODE) != O_RDONLY)
+		note_opened_for_writing(thread, path, (int)result);
+	return result;
+}
+
+/* pthread_setname_np() names another thread by writing to its `comm`. */
+long emulate_write(struct thread *thread, const struct call *call)
+{
+	long result = guest_syscall(call);
+
+	if (!thread->renaming.tid || (int)call->args[0] != thread->renaming.fd || result < 0)
+		return result;
+
+	struct session_thread *record = find_record(thread->renaming.tid);
+	char comm[sizeof(record->comm)] = "";
+
+	if (record && guest_read(comm, call->args[1], MIN((size_t)result, sizeof(comm) - 1)))
+		report_name(thread, record, comm, false);
+	thread->renaming.tid = 0;
+	return result;
+}

@@ -1,0 +1,43 @@
+/* Reading ahead in the program, to choose what to translate together. Under the lock. */
+#pragma once
+
+#include "soft/x86_64/decoder.h"
+#include "soft/x86_64/runtime.h"
+
+enum {
+	RUN_LIMIT = 96
+};
+
+struct fetched {
+	uint64_t pc;
+	uint64_t target;   /* of a direct branch */
+	uint8_t bytes[32]; /* twice what is needed, so that any part can be copied in one piece */
+	struct instruction is;
+	bool starts_block;
+};
+
+struct run {
+	size_t count;
+	bool checked; /* it may change unseen, so each block compares its bytes before it runs */
+	struct fetched items[RUN_LIMIT];
+};
+
+/* Why the first instruction cannot be run from the cache. */
+struct refusal {
+	enum obstacle obstacle;
+	int signal;       /* SIGSEGV or SIGILL, if there is no obstacle */
+	uint64_t address; /* that is not executable */
+};
+
+/* With `alone`, the run is one block, and no trigger fires at its start. */
+bool run_read(struct run *run, uint64_t pc, bool alone, struct refusal *refusal);
+
+static inline bool is_indirect(uint8_t branch)
+{
+	return branch == PERF_BR_IND || branch == PERF_BR_IND_CALL || branch == PERF_BR_RET;
+}
+
+static inline bool is_emulated(enum form form)
+{
+	return form >= FORM_SYSCALL && form <= FORM_HOOK;
+}

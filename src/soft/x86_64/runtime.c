@@ -1,0 +1,200 @@
+#include "soft/x86_64/runtime.h"
+
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+
+#include "soft/x86_64/thread.h"
+
+/* Far from the libraries, so that what tally is asked to measure does not move them. */
+#define OWN_MEMORY_START UINT64_C(0x566000000000)
+
+enum {
+	SMALL_START_BYTES = 384 << 10,
+	LOCK_SPINS = 200,
+};
+
+enum lock_state {
+	LOCK_FREE,
+	LOCK_HELD,
+	LOCK_AWAITED,
+};
+
+struct process process;
+
+static _Atomic uint32_t lock_word;
+static const struct thread *lock_owner;
+
+void *memcpy(void *restrict to, const void *restrict from, size_t size)
+{
+	void *at = to;
+
+	__asm__ volatile("rep movsb" : "+D"(at), "+S"(from), "+c"(size) : : "memory");
+	return to;
+}
+
+void *memmove(void *to, const void *from, size_t size)
+{
+	char *target = to;
+	const char *source = from;
+
+	if (target <= source) {
+		__asm__ volatile("rep movsb" : "+D"(target), "+S"(source), "+c"(size) : : "memory");
+		return to;
+	}
+	for (; size >= sizeof(uint64_t); size -= sizeof(uint64_t)) {
+		uint64_t word;
+
+		__builtin_memcpy(&word, source + size - sizeof(word), sizeof(word));
+		__builtin_memcpy(target + size - sizeof(word), &word, sizeof(word));
+	}
+	while (size--)
+		target[size] = source[size];
+	return to;
+}
+
+void *memset(void *to, int byte, size_t size)
+{
+	void *at = to;
+
+	__asm__ volatile("rep stosb" : "+D"(at), "+c"(size) : "a"(byte) : "memory");
+	return to;
+}
+
+int memcmp(const void *left, const void *right, size_t size)
+{
+	const uint8_t *a = left, *b = right;
+
+	for (size_t i = 0; i < size; i++)
+		if (a[i] != b[i])
+			return a[i] - b[i];
+	return 0;
+}
+
+size_t strlen(const char *string)
+{
+	size_t length = 0;
+
+	while (string[length])
+		length++;
+	return length;
+}
+
+int strcmp(const char *a, const char *b)
+{
+	return memcmp(a, b, strlen(a) + 1);
+}
+
+void *memory_reserve(size_t size)
+{
+	static _Atomic uint64_t next = OWN_MEMORY_START;
+	uint64_t hint = atomic_fetch_add(&next, page_up(size));
+	long address = kernel_call(SYS_mmap, hint, size, PROT_READ | PROT_WRITE,
+				   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (kernel_failed(address))
+		return NULL;
+	kernel_call(SYS_madvise, address, size, MADV_NOHUGEPAGE);
+	return (void *)address;
+}
+
+void memory_release(void *memory, size_t size)
+{
+	if (memory)
+		kernel_call(SYS_munmap, memory, size);
+}
+
+void *memory_prefer_huge_pages(void *memory, size_t size)
+{
+	uint64_t end = (uint64_t)memory + size;
+	uint64_t huge = roundup((uint64_t)memory + SMALL_START_BYTES, HUGE_PAGE_BYTES);
+
+	if (huge < end)
+		kernel_call(SYS_madvise, huge, end - huge, MADV_HUGEPAGE);
+	return (void *)(huge - SMALL_START_BYTES);
+}
+
+void *memory_reserve_growing(size_t size)
+{
+	void *memory = memory_reserve(size + HUGE_PAGE_BYTES);
+
+	return memory ? memory_prefer_huge_pages(memory, size + HUGE_PAGE_BYTES) : NULL;
+}
+
+static bool try_lock(void)
+{
+	uint32_t expected = LOCK_FREE;
+
+	return lock_word == LOCK_FREE &&
+	       atomic_compare_exchange_strong(&lock_word, &expected, LOCK_HELD);
+}
+
+void translator_lock(void)
+{
+	bool held = try_lock();
+
+	for (int i = 0; !held && i < LOCK_SPINS; i++) {
+		__builtin_ia32_pause();
+		held = try_lock();
+	}
+	while (!held && atomic_exchange(&lock_word, LOCK_AWAITED) != LOCK_FREE)
+		kernel_call(SYS_futex, &lock_word, FUTEX_WAIT_PRIVATE, LOCK_AWAITED);
+	lock_owner = thread_current();
+}
+
+void translator_unlock(void)
+{
+	lock_owner = NULL;
+	if (atomic_exchange(&lock_word, LOCK_FREE) == LOCK_AWAITED)
+		kernel_call(SYS_futex, &lock_word, FUTEX_WAKE_PRIVATE, 1);
+}
+
+void translator_unlock_for(const struct thread *thread)
+{
+	if (lock_owner == thread)
+		translator_unlock();
+}
+
+const char *path_last_part(const char *path)
+{
+	const char *part = path + strlen(path);
+
+	while (part > path && part[-1] != '/')
+		part--;
+	return part;
+}
+
+char *path_with_number(char *path, const char *folder, unsigned number)
+{
+	size_t length = strlen(folder);
+
+	memcpy(path, folder, length + 1);
+	for (unsigned rest = number; rest >= 10; rest /= 10)
+		length++;
+	path[++length] = '\0';
+	for (char *digit = path + length; digit > path + strlen(folder); number /= 10)
+		*--digit = (char)('0' + number % 10);
+	return path + length;
+}
+
+bool path_of_descriptor(int fd, char path[PATH_MAX])
+{
+	char link[64];
+
+	path_with_number(link, "/proc/thread-self/fd/", (unsigned)fd);
+
+	long length = kernel_call(SYS_readlinkat, AT_FDCWD, link, path, PATH_MAX - 1);
+
+	path[MAX(length, 0)] = '\0';
+	return length > 0;
+}
+
+void translator_abort(const char *cause)
+{
+	const char *const parts[] = { "tally-soft: ", cause, "\n" };
+
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		kernel_call(SYS_write, STDERR_FILENO, parts[i], strlen(parts[i]));
+	for (;;)
+		kernel_call(SYS_exit_group, EXIT_TRANSLATOR_FAILED);
+}

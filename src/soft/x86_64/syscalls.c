@@ -1,0 +1,237 @@
+#include "soft/x86_64/syscalls.h"
+
+#include <asm/prctl.h>
+#include <linux/sched.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+
+#include "soft/x86_64/code_watch.h"
+#include "soft/x86_64/report.h"
+#include "soft/x86_64/signals.h"
+
+enum {
+	SHADOW_STACK_ENABLE = 0x5001,
+	SYSCALL_USER_DISPATCH = 59,
+	RING_ENTER_EXTENDED = 1 << 3,
+};
+
+long syscall_refuse(struct thread *thread, enum obstacle obstacle)
+{
+	thread->obstacle = obstacle;
+	return SYSCALL_NOT_STARTED;
+}
+
+void syscall_return(struct thread *thread, uint64_t return_address, long result)
+{
+	thread->registers[RAX] = result;
+	thread->registers[RCX] = return_address;
+	thread->registers[R11] = thread->flags;
+	thread->pc = return_address;
+}
+
+static long emulate_arch_prctl(struct thread *thread, const struct call *call)
+{
+	switch ((int)call->args[0]) {
+	case ARCH_SET_GS:
+		return syscall_refuse(thread, OBSTACLE_USES_GS);
+	case ARCH_GET_GS:
+		return guest_write(call->args[1], &(uint64_t){ 0 }, sizeof(uint64_t)) ? 0 : -EFAULT;
+	case ARCH_SET_CPUID:
+		return syscall_refuse(thread, OBSTACLE_SYSTEM_CALL);
+	case SHADOW_STACK_ENABLE:
+		return -EOPNOTSUPP;
+	default:
+		return guest_syscall(call);
+	}
+}
+
+static long emulate_prctl(struct thread *thread, const struct call *call)
+{
+	if ((int)call->args[0] == SYSCALL_USER_DISPATCH)
+		return syscall_refuse(thread, OBSTACLE_SYSTEM_CALL);
+
+	long result = guest_syscall(call);
+
+	if ((int)call->args[0] == PR_SET_NAME && !result)
+		report_own_name(thread, false);
+	return result;
+}
+
+/* The thread's children may get ids that mean nothing to the rest of the command. */
+static long note_namespace(struct thread *thread, const struct call *call)
+{
+	bool of_pids = call->number == SYS_setns || (call->args[0] & CLONE_NEWPID);
+	long result = guest_syscall(call);
+
+	if (!result && of_pids) {
+		thread->foreign_ids = true;
+		if (thread->record)
+			thread->record->foreign_ids = true;
+	}
+	return result;
+}
+
+/* These calls take a pointer to the mask's address. */
+static uint64_t indirect_mask(uint64_t address)
+{
+	uint64_t mask = 0;
+
+	return address && guest_read(&mask, address, sizeof(mask)) ? mask : 0;
+}
+
+/* Where a call has the signal mask that it waits under, or 0. */
+static uint64_t wait_mask_of(const struct call *call)
+{
+	switch (call->number) {
+	case SYS_rt_sigsuspend:
+		return call->args[0];
+	case SYS_ppoll:
+		return call->args[3];
+	case SYS_epoll_pwait:
+	case SYS_epoll_pwait2:
+		return call->args[4];
+	case SYS_pselect6:
+	case SYS_io_pgetevents:
+		return indirect_mask(call->args[5]);
+	case SYS_io_uring_enter:
+		return call->args[3] & RING_ENTER_EXTENDED ? indirect_mask(call->args[4])
+							   : (uint64_t)call->args[4];
+	default:
+		return 0;
+	}
+}
+
+/* The kernel does not fault on a guarded page of code: it fails, or stops short. */
+static long pass_on(struct thread *thread, const struct call *call)
+{
+	if (call->number == SYS_read || call->number == SYS_pread64 || call->number == SYS_recvfrom)
+		code_watch_give_up(call->args[1], call->args[2]);
+
+	uint64_t mask = wait_mask_of(call);
+
+	return mask ? emulate_masked_wait(thread, call, mask) : guest_syscall(call);
+}
+
+static long route_process_call(struct thread *thread, struct call *call)
+{
+	switch (call->number) {
+	case SYS_arch_prctl:
+		return emulate_arch_prctl(thread, call);
+	case SYS_prctl:
+		return emulate_prctl(thread, call);
+	case SYS_unshare:
+	case SYS_setns:
+		return note_namespace(thread, call);
+	case SYS_ptrace:
+		/* A debugger would see the translator, and not the program. */
+		return call->args[0] == PTRACE_TRACEME
+			       ? syscall_refuse(thread, OBSTACLE_SYSTEM_CALL)
+			       : guest_syscall(call);
+	case SYS_rseq:
+		/* The kernel could not tell that a thread is in a critical section. */
+		return -ENOSYS;
+	case SYS_mlockall:
+		/* Most of the translator's address space is never to be touched. */
+		if (call->args[0] & MCL_CURRENT)
+			call->args[0] |= MCL_ONFAULT;
+		return guest_syscall(call);
+	case SYS_write:
+		return emulate_write(thread, call);
+	default:
+		return pass_on(thread, call);
+	}
+}
+
+static long route(struct thread *thread, struct call *call, uint64_t return_address)
+{
+	switch (call->number) {
+	case SYS_mmap:
+		return emulate_mmap(thread, call);
+	case SYS_mprotect:
+	case SYS_pkey_mprotect:
+	case SYS_munmap:
+	case SYS_mremap:
+	case SYS_madvise:
+	case SYS_shmat:
+	case SYS_shmdt:
+		return emulate_memory_change(thread, call);
+	case SYS_rt_sigaction:
+		return emulate_sigaction(thread, call);
+	case SYS_rt_sigprocmask:
+		return emulate_sigprocmask(thread, call);
+	case SYS_rt_sigreturn:
+		return emulate_sigreturn(thread);
+	case SYS_sigaltstack:
+		return emulate_sigaltstack(thread, call);
+	case SYS_fork:
+	case SYS_vfork:
+	case SYS_clone:
+	case SYS_clone3:
+		return thread_clone(thread, call, return_address);
+	case SYS_execve:
+	case SYS_execveat:
+		return emulate_exec(thread, call);
+	case SYS_exit:
+	case SYS_exit_group:
+		return thread_exit(thread, call);
+	case SYS_open:
+	case SYS_openat:
+	case SYS_openat2:
+	case SYS_stat:
+	case SYS_newfstatat:
+	case SYS_statx:
+	case SYS_readlink:
+	case SYS_readlinkat:
+		return emulate_path_call(thread, call);
+	default:
+		return route_process_call(thread, call);
+	}
+}
+
+/* The few 32-bit calls that small 64-bit programs make, and that mean the same in both tables. */
+static long route_legacy(struct thread *thread)
+{
+	static const uint16_t numbers[][2] = {
+		{ 1, SYS_exit },    { 3, SYS_read },         { 4, SYS_write },
+		{ 20, SYS_getpid }, { 252, SYS_exit_group },
+	};
+	const uint64_t *registers = thread->registers;
+	struct call call = { { (uint32_t)registers[RBX], (uint32_t)registers[RCX],
+			       (uint32_t)registers[RDX] } };
+
+	for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+		call.number = numbers[i][1];
+		if (numbers[i][0] == (uint32_t)registers[RAX])
+			return route(thread, &call, 0);
+	}
+	return syscall_refuse(thread, OBSTACLE_SYSTEM_CALL);
+}
+
+static long route_modern(struct thread *thread, uint64_t return_address)
+{
+	static const enum reg order[] = { RDI, RSI, RDX, R10, R8, R9 };
+	struct call call = { .number = (int)thread->registers[RAX] };
+
+	for (size_t i = 0; i < COUNT_OF(order); i++)
+		call.args[i] = (long)thread->registers[order[i]];
+	return route(thread, &call, return_address);
+}
+
+bool syscall_perform(struct thread *thread, uint64_t return_address, bool legacy)
+{
+	long result = legacy ? route_legacy(thread) : route_modern(thread, return_address);
+
+	if (result == SYSCALL_NOT_STARTED ||
+	    (result == -EFAULT && code_watch_give_up(0, UINT64_MAX)))
+		return false;
+	if (result == SYSCALL_RESTARTED || result == SYSCALL_JUMPED)
+		return true;
+	if (legacy) {
+		thread->registers[RAX] = result;
+		thread->pc = return_address;
+	} else {
+		syscall_return(thread, return_address, result);
+	}
+	return true;
+}
