@@ -364,8 +364,8 @@ void perfdata_progress(const struct perfdata *file, uint64_t *done, uint64_t *to
 {
 	*done = 0;
 	*total = file->total_size;
-	for (size_t i = 0; i < file->parts.count; i++)
-		*done += file->parts.items[i].stream.offset;
+	array_for_each(part, &file->parts)
+		*done += part->stream.offset;
 }
 
 void perfdata_close(struct perfdata *file)

@@ -73,6 +73,7 @@ static struct tally_error *find_or_add(struct dso_table *table, struct dso wante
 	*dso = arena_alloc(&table->arena, sizeof(**dso));
 	if (!*dso || !wanted.name)
 		return error_no_memory();
+	TRY(intern_add(&table->names, wanted.name, strlen(wanted.name), &wanted.same_name));
 	**dso = wanted;
 	table->dsos.items[number] = *dso;
 	return NULL;
@@ -162,6 +163,8 @@ struct tally_error *dso_open(struct dso_table *table, struct dso *dso)
 	if (!dso->build_id.size &&
 	    intern_find(&table->recorded_paths, dso->path, strlen(dso->path), &number))
 		dso->build_id = table->recorded_ids.items[number];
+	if (dso->kind == DSO_MODULE && !dso->build_id.size)
+		dso->path = dso->name; /* perf gives a module's path only when it has a build id */
 	switch (dso->kind) {
 	case DSO_KERNEL:
 	case DSO_MODULE:
@@ -183,6 +186,7 @@ struct tally_error *dso_open(struct dso_table *table, struct dso *dso)
 void dso_table_free(struct dso_table *table)
 {
 	intern_free(&table->keys);
+	intern_free(&table->names);
 	array_free(&table->dsos);
 	intern_free(&table->recorded_paths);
 	array_free(&table->recorded_ids);

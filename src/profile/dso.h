@@ -21,6 +21,7 @@ struct dso {
 	const char *name; /* "libc.so.6" */
 	struct build_id build_id;
 	size_t number;          /* 0, 1, 2... */
+	size_t same_name;       /* a number shared by all that have this name */
 	int32_t pid;            /* of DSO_JIT */
 	struct symbol function; /* of DSO_KSYMBOL */
 	struct image *image;
@@ -33,7 +34,7 @@ struct dso_table {
 	struct kernel_identity kernel;
 	bool live; /* the records come from the running kernel */
 
-	struct intern keys;
+	struct intern keys, names;
 	ARRAY(struct dso *) dsos;
 	struct intern recorded_paths;
 	ARRAY(struct build_id) recorded_ids;

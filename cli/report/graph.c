@@ -1,0 +1,210 @@
+/* The call graph under a row of the table, drawn as perf draws it. */
+#include <stdio.h>
+#include <strings.h>
+
+#include "base/escape.h"
+#include "base/number.h"
+#include "report/report.h"
+
+#define MARGIN "            "
+
+struct drawing {
+	struct sink *sink;
+	const struct report *report;
+	const call_tree *tree;
+	uint64_t event_period;
+	struct text indent;
+};
+
+static int index_of(const char *word, const char *const *words, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!strcasecmp(word, words[i]))
+			return (int)i;
+	return -1;
+}
+
+static bool apply_word(struct graph_options *options, const char *word)
+{
+	static const char *const styles[] = { "graph", "fractal", "flat", "folded", "none" };
+	static const char *const values[] = { "percent", "period", "count" };
+	static const char *const orders[] = { "function", "caller", "callee" };
+	int style = index_of(word, styles, COUNT_OF(styles));
+	int value = index_of(word, values, COUNT_OF(values));
+	int order = index_of(word, orders, COUNT_OF(orders));
+
+	if (style >= 0)
+		options->style = style;
+	if (value >= 0)
+		options->value = value;
+	if (order > 0)
+		options->order = order;
+	return style >= 0 || value >= 0 || order >= 0 ||
+	       (parse_real(word, &options->least_percent, NULL) && options->least_percent >= 0);
+}
+
+struct tally_error *graph_options_parse(struct graph_options *options, const char *text)
+{
+	char word[64];
+
+	for (const char *item = text; *item;) {
+		size_t length = strcspn(item, ",");
+
+		snprintf(word, sizeof(word), "%.*s", (int)length, item);
+		if (!apply_word(options, word))
+			return error_with_remedy(error_input("-g has no setting '%s'", word),
+						 "it takes graph, fractal, flat, folded or none; a "
+						 "least percentage; "
+						 "caller or callee; and percent, period or count");
+		item += length + (item[length] == ',');
+	}
+	return NULL;
+}
+
+static void put_value(const struct drawing *drawing, struct weight weight, uint64_t whole)
+{
+	struct text *out = &drawing->sink->text;
+	enum graph_value value = drawing->report->graph.value;
+
+	if (value == VALUE_PERCENT)
+		text_printf(out, "%.2f%%", weight_percent(weight.period, whole));
+	else
+		text_append_decimal(out, value == VALUE_PERIOD ? weight.period : weight.samples);
+}
+
+static void put_name(const struct drawing *drawing, uint32_t node)
+{
+	const struct profile *profile = &drawing->report->profile;
+
+	escape_printable(&drawing->sink->text,
+			 profile_frame(profile, drawing->tree->items[node].frame)->name);
+	text_append_char(&drawing->sink->text, '\n');
+}
+
+static void put_indent(const struct drawing *drawing)
+{
+	text_append(&drawing->sink->text, drawing->indent.bytes, drawing->indent.length);
+}
+
+static bool has_one_way_on(const call_tree *tree, uint32_t node)
+{
+	uint32_t child = tree->items[node].first_child;
+
+	return child && tree->items[child].total.samples == tree->items[node].total.samples;
+}
+
+static struct tally_error *put_forks(struct drawing *drawing, uint32_t parent);
+
+/* A node's name, then those below it for as long as the paths stay together. */
+static struct tally_error *put_run(struct drawing *drawing, uint32_t node, const char *more_indent)
+{
+	size_t length = drawing->indent.length;
+
+	put_name(drawing, node);
+	text_append_string(&drawing->indent, more_indent);
+	while (has_one_way_on(drawing->tree, node)) {
+		node = drawing->tree->items[node].first_child;
+		put_indent(drawing);
+		put_name(drawing, node);
+	}
+	TRY(sink_flush_if_full(drawing->sink));
+	TRY(put_forks(drawing, node));
+	text_truncate(&drawing->indent, length);
+	return text_check(&drawing->indent);
+}
+
+static struct tally_error *put_forks(struct drawing *drawing, uint32_t parent)
+{
+	const struct call_node *nodes = drawing->tree->items;
+	bool relative = drawing->report->graph.style == GRAPH_FRACTAL;
+	struct text *out = &drawing->sink->text;
+
+	for (uint32_t node = nodes[parent].first_child; node; node = nodes[node].next_sibling) {
+		bool is_last = !nodes[node].next_sibling;
+
+		put_indent(drawing);
+		text_append_string(out, "|\n");
+		put_indent(drawing);
+		text_append_string(out, is_last ? " --" : "|--");
+		put_value(drawing, nodes[node].total,
+			  relative ? nodes[parent].total.period - nodes[parent].ending.period
+				   : drawing->event_period);
+		text_append_string(out, "--");
+		TRY(put_run(drawing, node, is_last ? "           " : "|          "));
+	}
+	return NULL;
+}
+
+static struct tally_error *put_tree(struct drawing *drawing)
+{
+	text_append_string(&drawing->indent, MARGIN);
+	if (!has_one_way_on(drawing->tree, 0))
+		return put_forks(drawing, 0);
+	text_append_string(&drawing->sink->text, MARGIN "|\n" MARGIN "---");
+	return put_run(drawing, drawing->tree->items[0].first_child, "   ");
+}
+
+static void put_flat_path(const struct drawing *drawing, uint32_t node)
+{
+	if (drawing->tree->items[node].parent)
+		put_flat_path(drawing, drawing->tree->items[node].parent);
+	text_append_string(&drawing->sink->text, MARGIN "    ");
+	put_name(drawing, node);
+}
+
+static int compare_endings(const void *left, const void *right, void *nodes)
+{
+	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+	const struct call_node *node = nodes;
+
+	return COMPARE(node[b].ending.period, node[a].ending.period) ?: COMPARE(a, b);
+}
+
+/* Each whole path by itself, heaviest first. */
+static struct tally_error *put_paths(struct drawing *drawing, double least_period)
+{
+	const call_tree *tree = drawing->tree;
+	struct text *out = &drawing->sink->text;
+	bool flat = drawing->report->graph.style == GRAPH_FLAT;
+	AUTO_ARRAY ARRAY(uint32_t) ends = { 0 };
+
+	for (uint32_t node = 1; node < tree->count; node++)
+		if (tree->items[node].ending.samples &&
+		    (double)tree->items[node].ending.period >= least_period)
+			TRY(array_push(&ends, node));
+	if (ends.count)
+		qsort_r(ends.items, ends.count, sizeof(*ends.items), compare_endings, tree->items);
+	array_for_each(end, &ends) {
+		text_append_string(out, flat ? MARGIN : "");
+		put_value(drawing, tree->items[*end].ending, drawing->event_period);
+		text_append_char(out, flat ? '\n' : ' ');
+		if (flat)
+			put_flat_path(drawing, *end);
+		else
+			append_folded_path(out, &drawing->report->profile, tree, *end, false);
+		text_append_char(out, '\n');
+		TRY(sink_flush_if_full(drawing->sink));
+	}
+	return NULL;
+}
+
+struct tally_error *print_graph(struct sink *sink, const struct report *report, size_t event,
+				call_paths *paths)
+{
+	AUTO_ARRAY call_tree tree = { 0 };
+	struct drawing drawing = { sink, report, &tree,
+				   report->profile.events.items[event].period };
+	double least = (double)drawing.event_period * report->graph.least_percent / 100;
+
+	TRY(call_tree_build(&tree, &report->profile, paths, (struct tree_shape){ least }));
+	if (tree.count == 1)
+		return NULL;
+	if (report->graph.style == GRAPH_FLAT || report->graph.style == GRAPH_FOLDED)
+		return put_paths(&drawing, least);
+
+	struct tally_error *error = put_tree(&drawing);
+
+	text_free(&drawing.indent);
+	text_append_char(&sink->text, '\n');
+	return error;
+}

@@ -1,0 +1,158 @@
+/* --html: one page that needs nothing else. Its script, page/flame.js, draws from the JSON here. */
+#include "output/json.h"
+#include "report/report.h"
+
+/* Too small a share to see, even zoomed in a hundred times. It bounds the page's size. */
+#define LEAST_SHARE 1e-5
+
+enum {
+	FUNCTION_LIMIT = 5000
+};
+
+/* Defines `name` as the text of a file in page/. */
+#define EMBED(name, file)                                                                       \
+	__asm__(".pushsection .rodata\n" #name ": .incbin \"" PAGE_DIR "/" file "\"\n.byte 0\n" \
+		".popsection");                                                                 \
+	extern const char name[]                                                                \
+		__attribute__((visibility("hidden"))) /* NOLINT(bugprone-macro-parentheses) */
+
+EMBED(page_markup, "page.html");
+EMBED(page_style, "page.css");
+EMBED(page_script, "flame.js");
+
+/* Four numbers a node: its parent, frame, samples and period. */
+static struct tally_error *put_tree(struct json *json, const struct profile *profile, size_t event)
+{
+	struct tree_shape shape = { (double)profile->events.items[event].period * LEAST_SHARE,
+				    true };
+	AUTO_ARRAY call_paths paths = { 0 };
+	AUTO_ARRAY call_tree tree = { 0 };
+
+	TRY(call_paths_of_event(&paths, profile, event));
+	TRY(call_tree_build(&tree, profile, &paths, shape));
+	json_begin_array(json, "nodes");
+	for (size_t i = 1; i < tree.count; i++) {
+		json_put_unsigned(json, NULL, tree.items[i].parent);
+		json_put_unsigned(json, NULL, tree.items[i].frame);
+		json_put_unsigned(json, NULL, tree.items[i].total.samples);
+		json_put_unsigned(json, NULL, tree.items[i].total.period);
+	}
+	json_end_array(json);
+	return NULL;
+}
+
+static int compare_own_periods(const void *left, const void *right)
+{
+	const struct hot_row *a = *(const struct hot_row *const *)left;
+	const struct hot_row *b = *(const struct hot_row *const *)right;
+
+	return COMPARE(b->self.period, a->self.period) ?: COMPARE(b->total.period, a->total.period);
+}
+
+/* The hottest by their totals, and of the rest, the hottest by their own samples. */
+static struct tally_error *put_functions(struct json *json, const struct profile *profile,
+					 struct row_range range)
+{
+	AUTO_ARRAY ARRAY(const struct hot_row *) rows = { 0 };
+
+	for (size_t i = 0; i < range.count; i++)
+		TRY(array_push(&rows, range.rows[i]));
+	if (rows.count > FUNCTION_LIMIT)
+		qsort(rows.items + FUNCTION_LIMIT / 2, rows.count - FUNCTION_LIMIT / 2,
+		      sizeof(*rows.items), compare_own_periods);
+	rows.count = MIN(rows.count, FUNCTION_LIMIT);
+	json_begin_array(json, "functions");
+	array_for_each(row, &rows) {
+		const struct frame *frame = profile_frame(profile, (*row)->subject.at.frame);
+
+		json_begin_object(json, NULL);
+		json_put_string(json, "name", frame->name);
+		json_put_unsigned(json, "frame", frame->same_label);
+		json_put_string(json, "object", place_dso_name(frame->place));
+		json_put_unsigned(json, "samples", (*row)->self.samples);
+		json_put_unsigned(json, "self", (*row)->self.period);
+		json_put_unsigned(json, "total", (*row)->total.period);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	return NULL;
+}
+
+/* Only the first frame with each label is in a tree, so the others are left empty. */
+static void put_labels(struct json *json, const struct profile *profile)
+{
+	json_begin_array(json, "frames");
+	for (uint32_t i = 0; i < profile->frames.frames.count; i++) {
+		const struct frame *frame = profile_frame(profile, i);
+
+		json_begin_array(json, NULL);
+		if (frame->same_label == i) {
+			json_put_string(json, NULL, frame->label);
+			json_put_string(json, NULL,
+					!frame->place                ? "command"
+					: frame->place->level == 'k' ? "kernel"
+								     : "user");
+		}
+		json_end_array(json);
+	}
+	json_end_array(json);
+}
+
+static struct tally_error *put_data(struct text *out, const struct report *report)
+{
+	const struct profile *profile = &report->profile;
+	const struct perfdata_header *header = report->replay->header;
+	CLEANUP(hot_table_free) struct hot_table table = { profile, .with_callers = true };
+	struct json json = { .out = out };
+
+	TRY(sort_order_parse(&table.order, "sym", false));
+	TRY(hot_table_add_stacks(&table));
+	TRY(hot_table_rank(&table));
+	json_begin_object(&json, NULL);
+	json_put_string(&json, "file", perfdata_name(report->replay->file));
+	json_put_string(&json, "warning", perfdata_warning(report->replay->file));
+	json_put_unsigned(&json, "lost", replay_lost(report->replay));
+	json_begin_array(&json, "command");
+	array_for_each(word, &header->command_line)
+		json_put_string(&json, NULL, *word);
+	json_end_array(&json);
+	put_labels(&json, profile);
+	json_begin_array(&json, "events");
+	for (size_t event = 0; event < profile->events.count; event++) {
+		if (!profile->events.items[event].samples)
+			continue;
+		json_begin_object(&json, NULL);
+		json_put_string(&json, "name", report_event_name(report, event));
+		json_put_unsigned(&json, "samples", profile->events.items[event].samples);
+		json_put_unsigned(&json, "period", profile->events.items[event].period);
+		TRY(put_tree(&json, profile, event));
+		TRY(put_functions(&json, profile,
+				  hot_table_rows(&table, event, report->percent_limit)));
+		json_end_object(&json);
+	}
+	json_end_array(&json);
+	json_end_object(&json);
+	return text_check(out);
+}
+
+/* In JSON a '<' can only be inside a string, where its escape cannot end the script element. */
+static void append_inert(struct text *out, const char *json)
+{
+	for (const char *bracket; (bracket = strchr(json, '<')); json = bracket + 1) {
+		text_append(out, json, (size_t)(bracket - json));
+		text_append_string(out, "\\u003c");
+	}
+	text_append_string(out, json);
+}
+
+struct tally_error *render_html(struct text *out, const struct report *report)
+{
+	AUTO_TEXT struct text data = { 0 };
+
+	TRY(put_data(&data, report));
+	text_printf(out, "%s<style>\n%s</style>\n", page_markup, page_style);
+	text_append_string(out, "<script type=\"application/json\" id=\"profile\">");
+	append_inert(out, data.bytes);
+	text_printf(out, "</script>\n<script>\n%s</script>\n</body>\n</html>\n", page_script);
+	return text_check(out);
+}

@@ -1,0 +1,271 @@
+/* tally report: folds a recording's samples, and renders them in the formats asked for. */
+#include "base/number.h"
+#include "commands.h"
+#include "common/message.h"
+#include "recording/header_text.h"
+#include "recording/playback.h"
+#include "report/report.h"
+
+#define SAMPLE_KEYS "comm,dso,sym"
+#define BRANCH_KEYS "addr_from,addr_to,dso_from,symoff_from,symoff_to"
+#define DEFAULT_GRAPH_PERCENT 0.5
+
+struct report_settings {
+	struct playback_options playback;
+	const char *sort, *graph, *percent_limit, *separator;
+	const char *output, *pprof, *html;
+	bool children, branches, samples, period, quiet, header, header_only;
+	bool stdio, json, folded;
+};
+
+#define FLAG(letter, name, field, help) \
+	OPT(FLAG, letter, name, NULL, struct report_settings, field, help)
+#define TEXT(letter, name, argument, field, help) \
+	OPT(TEXT, letter, name, argument, struct report_settings, field, help)
+
+static const struct option_spec options[] = {
+	PLAYBACK_INPUT_OPTIONS(struct report_settings),
+	TEXT('s', "sort", "KEY,...", sort, "what makes a row (default: " SAMPLE_KEYS ")"),
+	FLAG(0, "children", children, "count callees' samples for their callers (the default)"),
+	OPT(CLEAR, 0, "no-children", NULL, struct report_settings, children,
+	    "count only each function's own"),
+	TEXT('g', "call-graph", "[HOW]", graph, "as in none, or graph,0.5,caller"),
+	FLAG('b', "branch-stack", branches, "show hot branches, not samples"),
+	FLAG('n', "show-nr-samples", samples, "add a column of sample counts"),
+	FLAG(0, "show-total-period", period, "add a column of summed periods"),
+	TEXT(0, "percent-limit", "PERCENT", percent_limit, "leave out lighter rows"),
+	OPT_HEADING("Output"),
+	FLAG(0, "stdio", stdio, "a text table (the default)"),
+	FLAG(0, "json", json, "the table as JSON"),
+	FLAG(0, "folded", folded, "a line for each stack, for flame graph tools"),
+	TEXT(0, "pprof", "FILE", pprof, "write a profile for pprof"),
+	TEXT(0, "html", "FILE", html, "write a page with a flame graph"),
+	TEXT('o', "output", "FILE", output, "write the table, JSON or stacks to FILE"),
+	TEXT('t', "field-separator", "TEXT", separator, "put TEXT between columns, and no padding"),
+	FLAG('q', "quiet", quiet, "print no titles"),
+	FLAG(0, "header", header, "start with the recording's header"),
+	FLAG(0, "header-only", header_only, "print nothing else"),
+	PLAYBACK_SAMPLE_OPTIONS(struct report_settings),
+	OPT_CALL(0, "no-group", NULL, playback_accept, NULL),
+	OPT_REFUSED(0, "group", "each event has a table of its own"),
+	OPT_REFUSED(0, "tui", "--html writes a page to explore"),
+	OPT_REFUSED(0, "gtk", "--html writes a page to explore"),
+	OPT_REFUSED('F', "fields", "choose columns with --sort, -n and --show-total-period"),
+	OPT_REFUSED('G', "inverted", "use -g caller"),
+	OPT_REFUSED('H', "hierarchy", "give several keys to --sort"),
+	OPT_REFUSED(0, "mem-mode", "'tally script -F addr,data_src,weight' prints each access"),
+	OPT_REFUSED(0, "branch-history", "use -b, or 'tally script -F brstacksym'"),
+	OPT_REFUSED(0, "stats", "'tally info' counts the records by type"),
+	OPT_END,
+};
+
+static const struct command_syntax syntax = {
+	.name = "report",
+	.usage = "[-i FILE] [OPTION...]",
+	.description = "Show where the samples of a recording fell. The sort keys are comm, pid, "
+		       "tgid, cpu,\n"
+		       "dso, sym and srcline; with -b also mispredict, cycles, and addr, dso, "
+		       "symbol, symoff\n"
+		       "and srcline followed by _from or _to.",
+	.examples = "tally report --no-children -g none --percent-limit 1\n"
+		    "tally report --sort dso,srcline -n\n"
+		    "tally report --html profile.html\n"
+		    "tally report --pprof cpu.pb.gz && go tool pprof -top cpu.pb.gz\n"
+		    "tally report -b --json",
+	.options = options,
+};
+
+static void report_free(struct report *report)
+{
+	hot_table_free(&report->table);
+	profile_free(&report->profile);
+}
+
+static struct tally_error *check_formats(const struct report_settings *settings)
+{
+	if (settings->json && settings->folded)
+		return error_with_remedy(error_input("--json and --folded both write the output"),
+					 "choose one");
+	if (settings->branches && (settings->folded || settings->pprof || settings->html))
+		return error_with_remedy(
+			error_input("-b has no stacks for --folded, --pprof or --html"),
+			"branches come as a table, or with --json");
+	return NULL;
+}
+
+static struct tally_error *configure(struct report *report, const struct report_settings *settings)
+{
+	struct sort_order *order = &report->table.order;
+	const char *limit = settings->percent_limit,
+		   *keys = settings->branches ? BRANCH_KEYS : SAMPLE_KEYS;
+
+	TRY(check_formats(settings));
+	TRY(sort_order_parse(order, settings->sort ? settings->sort : keys, settings->branches));
+	if (limit && (!parse_real(limit, &report->percent_limit, NULL) ||
+		      report->percent_limit < 0 || report->percent_limit > 100))
+		return error_input("--percent-limit takes a number from 0 to 100, not '%s'", limit);
+	report->graph.least_percent = limit ? report->percent_limit : DEFAULT_GRAPH_PERCENT;
+	TRY(graph_options_parse(&report->graph, settings->graph ? settings->graph : ""));
+	report->table.profile = &report->profile;
+	report->profile.by_thread =
+		sort_order_has(order, KEY_THREAD) || sort_order_has(order, KEY_PROCESS);
+	report->profile.by_cpu = sort_order_has(order, KEY_CPU);
+	report->profile.frames.with_lines = sort_order_has(order, KEY_LINE);
+	report->of_branches = settings->branches;
+	report->shows_samples = settings->samples;
+	report->shows_period = settings->period;
+	report->shows_header = settings->header;
+	report->quiet = settings->quiet;
+	report->separator =
+		settings->separator && *settings->separator ? settings->separator : NULL;
+	return NULL;
+}
+
+static struct tally_error *locate_endpoint(struct report *report, const struct thread *thread,
+					   uint64_t address, struct endpoint *end)
+{
+	end->address = address;
+	TRY(tracker_resolve(report->replay->tracker, thread, PERF_RECORD_MISC_CPUMODE_UNKNOWN,
+			    address, &end->place));
+	return frame_of_place(&report->profile.frames, end->place, &end->frame);
+}
+
+static struct tally_error *add_branches(struct report *report, const struct perfdata_record *sample,
+					const struct thread *thread)
+{
+	for (size_t i = 0; i < sample->record.sample.branch_count; i++) {
+		struct branch_entry branch = sample_branch(&sample->record.sample, i);
+		struct subject subject = { .cycles = branch.cycles };
+
+		if (branch_is_empty(&branch))
+			continue;
+		if (branch.mispredicted || branch.predicted)
+			subject.mispredicted = branch.mispredicted ? 'Y' : 'N';
+		TRY(profile_count(&report->profile, sample->event->index, &sample->record, thread,
+				  (struct weight){ 1, 1 }, &subject.origin));
+		TRY(locate_endpoint(report, thread, branch.from, &subject.source));
+		TRY(locate_endpoint(report, thread, branch.to, &subject.at));
+		TRY(hot_table_add_branch(&report->table, &subject));
+	}
+	return NULL;
+}
+
+static struct tally_error *add_sample(struct report *report, const struct perfdata_record *sample,
+				      const struct thread *thread, const call_chain *chain)
+{
+	const struct record *record = &sample->record;
+	struct weight weight = { 1, record->sample.period };
+	const struct place *own;
+	struct origin origin;
+
+	TRY(profile_count(&report->profile, sample->event->index, record, thread, weight, &origin));
+	TRY(tracker_resolve(report->replay->tracker, thread, record_mode(record), record->sample.ip,
+			    &own));
+	return profile_add_stack(&report->profile, origin, own, chain, weight);
+}
+
+static struct tally_error *fold(struct report *report, struct playback *playback)
+{
+	AUTO_ARRAY call_chain chain = { 0 };
+	const struct perfdata_record *record;
+	struct thread *thread = NULL;
+
+	for (;;) {
+		TRY(playback_next(playback, &record, &thread));
+		if (!record)
+			return NULL;
+		if (record->record.type != PERF_RECORD_SAMPLE)
+			continue;
+		if (report->of_branches) {
+			TRY(add_branches(report, record, thread));
+		} else {
+			TRY(playback_chain(playback, record, &chain));
+			TRY(add_sample(report, record, thread, &chain));
+		}
+	}
+}
+
+static struct tally_error *check_has_branches(const struct perfdata_header *header)
+{
+	array_for_each(event, &header->events)
+		if ((*event)->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
+			return NULL;
+	return error_with_remedy(error_input("the recording has no branch stacks"),
+				 "record with -b");
+}
+
+static struct tally_error *write_file(const char *path, const struct report *report,
+				      struct tally_error *(*render)(struct text *,
+								    const struct report *))
+{
+	AUTO_TEXT struct text contents = { 0 };
+
+	if (!path)
+		return NULL;
+	TRY(render(&contents, report));
+	return sink_write_whole(path, &contents);
+}
+
+static struct tally_error *write_outputs(struct report *report,
+					 const struct report_settings *settings)
+{
+	AUTO_SINK struct sink sink = { 0 };
+	bool asked = settings->stdio || settings->json || settings->folded || settings->output;
+
+	TRY(write_file(settings->pprof, report, render_pprof));
+	TRY(write_file(settings->html, report, render_html));
+	if ((settings->pprof || settings->html) && !asked)
+		return NULL;
+	report->table.with_callers = settings->children && report->profile.has_chains;
+	if (!settings->folded)
+		TRY(hot_table_add_stacks(&report->table));
+	TRY(hot_table_rank(&report->table));
+	TRY(sink_open(&sink, settings->output, false, STDOUT_FILENO));
+	TRY((settings->json     ? print_json
+	     : settings->folded ? print_folded
+				: print_table)(&sink, report));
+	return sink_close(&sink);
+}
+
+static struct tally_error *print_header_only(struct playback *playback, const char *output)
+{
+	AUTO_TEXT struct text out = { 0 };
+	const struct perfdata_record *record;
+	struct thread *thread;
+
+	if (playback->replay.header->is_pipe) /* whole once the kernel's first record has come */
+		TRY(playback_next(playback, &record, &thread));
+	header_comment(&out, playback->replay.header);
+	return sink_write_whole(output, &out);
+}
+
+static struct tally_error *run_report(int argc, char **argv)
+{
+	struct report_settings settings = { .children = true };
+	AUTO_PLAYBACK struct playback playback = { 0 };
+	CLEANUP(report_free) struct report report = { .replay = &playback.replay };
+	char **operands;
+
+	TRY(options_parse(&syntax, &settings, argc, argv, &operands));
+	if (settings.graph && !*settings.graph &&
+	    *operands) /* perf takes "-g none" as one option */
+		settings.graph = *operands++;
+	TRY(configure(&report, &settings));
+	TRY(playback_open(&playback, &settings.playback, operands));
+	TRY(playback_check_output(&playback, settings.output));
+	TRY(playback_check_output(&playback, settings.pprof));
+	TRY(playback_check_output(&playback, settings.html));
+	if (settings.header_only)
+		return print_header_only(&playback, settings.output);
+	TRY(fold(&report, &playback));
+	if (settings.branches)
+		TRY(check_has_branches(playback.replay.header));
+	if (!report.profile.events.count)
+		note("warning: there are no samples to show");
+	return write_outputs(&report, &settings);
+}
+
+int report_main(int argc, char **argv)
+{
+	return report_error(run_report(argc, argv));
+}

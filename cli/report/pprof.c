@@ -1,0 +1,264 @@
+/* --pprof: the gzipped protocol buffer of pprof's profile.proto. Ids count from 1. */
+#include <zlib.h>
+
+#include "base/escape.h"
+#include "report/report.h"
+
+/* Field numbers. */
+enum {
+	PROFILE_SAMPLE_TYPE = 1,
+	PROFILE_SAMPLE = 2,
+	PROFILE_MAPPING = 3,
+	PROFILE_LOCATION = 4,
+	PROFILE_FUNCTION = 5,
+	PROFILE_STRING = 6,
+	PROFILE_DURATION = 10,
+	PROFILE_DEFAULT_SAMPLE_TYPE = 14,
+	TYPE_NAME = 1,
+	TYPE_UNIT = 2,
+	SAMPLE_LOCATIONS = 1,
+	SAMPLE_VALUES = 2,
+	SAMPLE_LABEL = 3,
+	LABEL_KEY = 1,
+	LABEL_TEXT = 2,
+	ANY_ID = 1,
+	MAPPING_FILE = 5,
+	MAPPING_BUILD_ID = 6,
+	MAPPING_HAS_FUNCTIONS = 7,
+	LOCATION_MAPPING = 2,
+	LOCATION_LINE = 4,
+	LINE_FUNCTION = 1,
+	FUNCTION_NAME = 2,
+	FUNCTION_SYSTEM_NAME = 3,
+};
+
+enum {
+	WIRE_NUMBER = 0,
+	WIRE_BYTES = 2,
+	GZIP_WINDOW_BITS = 15 + 16,
+};
+
+struct encoder {
+	const struct report *report;
+	struct text profile, message, part; /* each is nested in the one before */
+	struct intern strings, mappings;
+	struct text printable;
+};
+
+static void encoder_free(struct encoder *encoder)
+{
+	text_free(&encoder->profile);
+	text_free(&encoder->message);
+	text_free(&encoder->part);
+	text_free(&encoder->printable);
+	intern_free(&encoder->strings);
+	intern_free(&encoder->mappings);
+}
+
+static void put_varint(struct text *out, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		text_append_char(out, (char)(value | 0x80));
+	text_append_char(out, (char)value);
+}
+
+static void put_number(struct text *out, unsigned field, uint64_t value)
+{
+	put_varint(out, field << 3 | WIRE_NUMBER);
+	put_varint(out, value);
+}
+
+static void put_bytes(struct text *out, unsigned field, const char *bytes, size_t length)
+{
+	put_varint(out, field << 3 | WIRE_BYTES);
+	put_varint(out, length);
+	text_append(out, bytes, length);
+}
+
+/* Empties `inner` into a field of `out`. */
+static void put_nested(struct text *out, unsigned field, struct text *inner)
+{
+	put_bytes(out, field, inner->bytes, inner->length);
+	out->failed |= inner->failed;
+	text_truncate(inner, 0);
+}
+
+/* Strings are numbers into one table, and have to be UTF-8. */
+static struct tally_error *put_string(struct encoder *encoder, struct text *out, unsigned field,
+				      const char *string)
+{
+	struct text *printable = &encoder->printable;
+	size_t number;
+
+	text_truncate(printable, 0);
+	escape_printable(printable, string);
+	TRY(text_check(printable));
+	TRY(intern_add(&encoder->strings, text_string(printable), printable->length, &number));
+	put_number(out, field, number);
+	return NULL;
+}
+
+static struct tally_error *put_sample_type(struct encoder *encoder, const char *name,
+					   const char *unit)
+{
+	TRY(put_string(encoder, &encoder->message, TYPE_NAME, name));
+	TRY(put_string(encoder, &encoder->message, TYPE_UNIT, unit));
+	put_nested(&encoder->profile, PROFILE_SAMPLE_TYPE, &encoder->message);
+	return NULL;
+}
+
+/* Two for each event: its samples, then their periods. */
+static struct tally_error *put_sample_types(struct encoder *encoder)
+{
+	const struct report *report = encoder->report;
+	bool several = profile_events_with_samples(&report->profile) > 1, is_first = true;
+
+	for (size_t event = 0; event < report->profile.events.count; event++) {
+		const struct perf_event_attr *attr =
+			&report->replay->header->events.items[event]->attr;
+		bool is_clock = attr->type == PERF_TYPE_SOFTWARE &&
+				attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+		const char *name = report_event_name(report, event);
+		AUTO_TEXT struct text samples = { 0 };
+
+		if (!report->profile.events.items[event].samples)
+			continue;
+		text_printf(&samples, "%s%ssamples", several ? name : "", several ? "_" : "");
+		TRY(text_check(&samples));
+		TRY(put_sample_type(encoder, samples.bytes, "count"));
+		TRY(put_sample_type(encoder, name, is_clock ? "nanoseconds" : "count"));
+		if (is_first)
+			TRY(put_string(encoder, &encoder->profile, PROFILE_DEFAULT_SAMPLE_TYPE,
+				       name));
+		is_first = false;
+	}
+	return is_first ? put_sample_type(encoder, "samples", "count") : NULL;
+}
+
+static struct tally_error *put_sample(struct encoder *encoder, struct stack stack)
+{
+	const struct profile *profile = &encoder->report->profile;
+
+	for (size_t i = 0; i < stack.depth; i++)
+		put_varint(&encoder->part, (uint64_t)stack.frames[i] + 1);
+	put_nested(&encoder->message, SAMPLE_LOCATIONS, &encoder->part);
+	for (size_t event = 0; event < profile->events.count; event++) {
+		if (!profile->events.items[event].samples)
+			continue;
+		put_varint(&encoder->part, event == stack.origin->event ? stack.weight.samples : 0);
+		put_varint(&encoder->part, event == stack.origin->event ? stack.weight.period : 0);
+	}
+	put_nested(&encoder->message, SAMPLE_VALUES, &encoder->part);
+	TRY(put_string(encoder, &encoder->part, LABEL_KEY, "comm"));
+	TRY(put_string(encoder, &encoder->part, LABEL_TEXT,
+		       profile_frame(profile, stack.origin->comm)->name));
+	put_nested(&encoder->message, SAMPLE_LABEL, &encoder->part);
+	put_nested(&encoder->profile, PROFILE_SAMPLE, &encoder->message);
+	return NULL;
+}
+
+/* Every location has its name already, so pprof is told not to look for the files. */
+static struct tally_error *put_mapping(struct encoder *encoder, const struct dso *dso, size_t *id)
+{
+	size_t known = encoder->mappings.keys.count;
+	char hex[BUILD_ID_TEXT_SIZE];
+
+	TRY(intern_add(&encoder->mappings, &dso->number, sizeof(dso->number), id));
+	if ((*id)++ < known)
+		return NULL;
+	put_number(&encoder->message, ANY_ID, *id);
+	TRY(put_string(encoder, &encoder->message, MAPPING_FILE, dso->path));
+	TRY(put_string(encoder, &encoder->message, MAPPING_BUILD_ID,
+		       build_id_format(&dso->build_id, hex)));
+	put_number(&encoder->message, MAPPING_HAS_FUNCTIONS, true);
+	put_nested(&encoder->profile, PROFILE_MAPPING, &encoder->message);
+	return NULL;
+}
+
+static struct tally_error *put_frame(struct encoder *encoder, const struct frame *frame,
+				     uint64_t id)
+{
+	const struct place *place = frame->place;
+	size_t mapping = 0;
+
+	if (place->dso)
+		TRY(put_mapping(encoder, place->dso, &mapping));
+	put_number(&encoder->message, ANY_ID, id);
+	TRY(put_string(encoder, &encoder->message, FUNCTION_NAME, frame->label));
+	if (place->symbol && strcmp(place->symbol->raw_name, frame->label))
+		TRY(put_string(encoder, &encoder->message, FUNCTION_SYSTEM_NAME,
+			       place->symbol->raw_name));
+	put_nested(&encoder->profile, PROFILE_FUNCTION, &encoder->message);
+	put_number(&encoder->message, ANY_ID, id);
+	put_number(&encoder->message, LOCATION_MAPPING, mapping);
+	put_number(&encoder->part, LINE_FUNCTION, id);
+	put_nested(&encoder->message, LOCATION_LINE, &encoder->part);
+	put_nested(&encoder->profile, PROFILE_LOCATION, &encoder->message);
+	return NULL;
+}
+
+/* pprof takes the first mapping for the program's: here, the object with the most samples. */
+static struct tally_error *put_main_mapping(struct encoder *encoder)
+{
+	const struct profile *profile = &encoder->report->profile;
+	AUTO_ARRAY ARRAY(uint64_t) samples = { 0 };
+	const struct dso *busiest = NULL;
+	size_t id;
+
+	for (size_t i = 0; i < profile->weights.count; i++) {
+		struct stack stack = profile_stack(profile, i);
+		const struct dso *dso = profile_frame(profile, stack.origin->own)->place->dso;
+
+		if (!dso || dso->kind != DSO_FILE)
+			continue;
+		TRY(array_resize(&samples, MAX(samples.count, dso->number + 1)));
+		samples.items[dso->number] += stack.weight.samples;
+		if (!busiest || samples.items[dso->number] > samples.items[busiest->number])
+			busiest = dso;
+	}
+	return busiest ? put_mapping(encoder, busiest, &id) : NULL;
+}
+
+static struct tally_error *gzip(struct text *out, const struct text *plain)
+{
+	z_stream stream = { .next_in = (Bytef *)plain->bytes, .avail_in = (uInt)plain->length };
+	Bytef block[1 << 16];
+	int status = Z_OK;
+
+	if (plain->length > INT32_MAX)
+		return error_unsupported(
+			"the profile is larger than the 2 GiB that pprof can read");
+	if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, MAX_MEM_LEVEL,
+			 Z_DEFAULT_STRATEGY) != Z_OK)
+		return error_no_memory();
+	while (status == Z_OK) {
+		stream.next_out = block;
+		stream.avail_out = sizeof(block);
+		status = deflate(&stream, Z_FINISH);
+		text_append(out, block, sizeof(block) - stream.avail_out);
+	}
+	deflateEnd(&stream);
+	return status == Z_STREAM_END ? text_check(out) : error_no_memory();
+}
+
+struct tally_error *render_pprof(struct text *out, const struct report *report)
+{
+	CLEANUP(encoder_free) struct encoder encoder = { report };
+	const struct profile *profile = &report->profile;
+	const struct replay_totals *totals = &report->replay->totals;
+	size_t empty;
+
+	TRY(intern_add(&encoder.strings, "", 0, &empty));
+	TRY(put_sample_types(&encoder));
+	TRY(put_main_mapping(&encoder));
+	for (size_t i = 0; i < profile->weights.count; i++)
+		TRY(put_sample(&encoder, profile_stack(profile, i)));
+	for (uint32_t i = 0; i < profile->frames.frames.count; i++)
+		if (profile_frame(profile, i)->place)
+			TRY(put_frame(&encoder, profile_frame(profile, i), (uint64_t)i + 1));
+	put_number(&encoder.profile, PROFILE_DURATION, totals->last_time - totals->first_time);
+	array_for_each(string, &encoder.strings.keys)
+		put_bytes(&encoder.profile, PROFILE_STRING, string->bytes, string->length);
+	TRY(text_check(&encoder.profile));
+	return gzip(out, &encoder.profile);
+}

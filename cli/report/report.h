@@ -1,0 +1,69 @@
+/* A finished profile, and the formats that render it. */
+#pragma once
+
+#include "output/sink.h"
+#include "profile/call_tree.h"
+#include "profile/replay.h"
+
+enum graph_style {
+	GRAPH_TREE,    /* perf's "graph": percentages of the event */
+	GRAPH_FRACTAL, /* percentages of all the siblings */
+	GRAPH_FLAT,
+	GRAPH_FOLDED,
+	GRAPH_NONE,
+};
+
+enum graph_value {
+	VALUE_PERCENT,
+	VALUE_PERIOD,
+	VALUE_COUNT,
+};
+
+enum graph_order {
+	ORDER_DEFAULT, /* callers first with --children, and callees first without */
+	ORDER_CALLER,
+	ORDER_CALLEE,
+};
+
+/* The argument of -g. */
+struct graph_options {
+	enum graph_style style;
+	enum graph_value value;
+	enum graph_order order;
+	double least_percent;
+};
+
+struct report {
+	const struct replay *replay;
+	struct profile profile;
+	struct hot_table table;
+	bool of_branches;
+
+	struct graph_options graph;
+	double percent_limit;
+	bool shows_samples, shows_period, shows_header, quiet;
+	const char *separator; /* of columns, or NULL to align them */
+};
+
+static inline const char *report_event_name(const struct report *report, size_t event)
+{
+	return report->replay->header->events.items[event]->name;
+}
+
+MUST_CHECK struct tally_error *graph_options_parse(struct graph_options *options, const char *text);
+
+/* The call graph under one row. It uses up `paths`. */
+MUST_CHECK struct tally_error *print_graph(struct sink *sink, const struct report *report,
+					   size_t event, call_paths *paths);
+
+MUST_CHECK struct tally_error *print_table(struct sink *sink, struct report *report);
+MUST_CHECK struct tally_error *print_json(struct sink *sink, struct report *report);
+MUST_CHECK struct tally_error *print_folded(struct sink *sink, struct report *report);
+
+/* These make a whole file's contents. */
+MUST_CHECK struct tally_error *render_pprof(struct text *out, const struct report *report);
+MUST_CHECK struct tally_error *render_html(struct text *out, const struct report *report);
+
+/* Appends the labels from the root of a tree to `node`, between semicolons. */
+void append_folded_path(struct text *out, const struct profile *profile, const call_tree *tree,
+			uint32_t node, bool by_label);

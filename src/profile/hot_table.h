@@ -1,0 +1,46 @@
+/* A profile summed into rows by sort keys, hottest first. The caller sets the first two members. */
+#pragma once
+
+#include "profile/sort_key.h"
+
+struct hot_row {
+	struct subject subject; /* the first that fell in it */
+	struct weight self;
+	struct weight total; /* with the samples that had it among their callers */
+	/* Of branches: how many were mispredicted, and the sum over those that have cycles. */
+	uint64_t mispredicted, cycles, timed;
+	size_t last_stack; /* plus one; recursion must not count a stack twice */
+};
+
+struct hot_table {
+	const struct profile *profile;
+	struct sort_order order;
+	bool with_callers; /* rows are made for callers too, and ranked by their totals */
+	bool has_predictions, has_cycles;
+
+	struct intern identities;
+	ARRAY(struct hot_row) rows;
+	ARRAY(const struct hot_row *) ranked; /* by event, then hottest first */
+};
+
+MUST_CHECK struct tally_error *hot_table_add_stacks(struct hot_table *table);
+MUST_CHECK struct tally_error *hot_table_add_branch(struct hot_table *table,
+						    const struct subject *branch);
+MUST_CHECK struct tally_error *hot_table_rank(struct hot_table *table);
+
+/* Sets `row` to the number of the row that `frame` of a stack counts for. */
+MUST_CHECK struct tally_error *hot_table_row_of(struct hot_table *table, const struct stack *stack,
+						uint32_t frame, size_t *row);
+
+/* What the row is ranked by, as a percentage of its event. */
+double hot_row_percent(const struct hot_table *table, const struct hot_row *row);
+
+struct row_range {
+	const struct hot_row *const *rows;
+	size_t count;
+};
+
+/* The ranked rows of one event that reach `least_percent`. */
+struct row_range hot_table_rows(const struct hot_table *table, size_t event, double least_percent);
+
+void hot_table_free(struct hot_table *table);
