@@ -1,0 +1,285 @@
+#include "sample/plan.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+#include <time.h>
+
+#include "base/file.h"
+#include "base/number.h"
+#include "count/choose.h"
+#include "machine/topology.h"
+
+/* The registers that unwinding needs, as bits of <asm/perf_regs.h>. */
+#if defined(__x86_64__)
+#define UNWIND_REGISTERS UINT64_C(0xff0fff) /* the kernel refuses ds, es, fs and gs */
+#elif defined(__aarch64__)
+#define UNWIND_REGISTERS ((UINT64_C(1) << 33) - 1)
+#elif defined(__powerpc64__)
+#define UNWIND_REGISTERS ((UINT64_C(1) << 39) - 1)
+#else
+#define UNWIND_REGISTERS 0
+#endif
+
+enum {
+	USUAL_RATE_LIMIT = 100000
+};
+
+bool call_graph_parse(const char *name, size_t length, enum call_graph *mode)
+{
+	static const char *const names[] = {
+		[CALL_GRAPH_NONE] = "no",
+		[CALL_GRAPH_FP] = "fp",
+		[CALL_GRAPH_DWARF] = "dwarf",
+		[CALL_GRAPH_LBR] = "lbr",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		if (strlen(names[i]) == length && !strncasecmp(name, names[i], length)) {
+			*mode = (enum call_graph)i;
+			return true;
+		}
+	}
+	return false;
+}
+
+uint64_t highest_sample_rate(void)
+{
+	char value[32];
+	uint64_t rate;
+
+	if (file_read_value("/proc/sys/kernel/perf_event_max_sample_rate", value, sizeof(value)) ||
+	    !parse_unsigned(value, strlen(value), &rate) || !rate)
+		return USUAL_RATE_LIMIT;
+	return rate;
+}
+
+static struct tally_error *set_rate(struct tally_events *list, struct sampled_event *sampled,
+				    const struct sample_settings *settings)
+{
+	struct perf_event_attr *attr = &sampled->attr.perf;
+	bool is_rare = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
+
+	if (!attr->sample_period) {
+		attr->freq = !settings->period && (settings->frequency || !is_rare);
+		attr->sample_period = attr->freq ? settings->frequency ?: DEFAULT_FREQUENCY
+						 : settings->period ?: 1;
+	}
+	if (attr->sample_period > INT64_MAX)
+		return error_input("the period of '%s' is above 2^63 - 1", sampled->name);
+	/* Asked for the period, the kernel samples every software event whatever the period is. */
+	if (attr->freq || attr->sample_period == 1)
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+	if (!attr->freq || sampled->event->source != SOURCE_KERNEL ||
+	    attr->sample_freq <= highest_sample_rate())
+		return NULL;
+	attr->sample_freq = highest_sample_rate();
+	return events_warn(list,
+			   "sampling %s at %" PRIu64 " Hz, the most that "
+			   "kernel.perf_event_max_sample_rate allows",
+			   sampled->name, (uint64_t)attr->sample_freq);
+}
+
+static struct tally_error *copy_stacks(struct perf_event_attr *attr, uint64_t size)
+{
+	if (!UNWIND_REGISTERS)
+		return error_with_remedy(error_unsupported("tally cannot unwind this architecture"),
+					 "use --call-graph fp");
+	if (size > STACK_COPY_LIMIT)
+		return error_with_remedy(
+			error_input("a sample cannot hold %" PRIu64 " bytes of stack", size),
+			"the most is %d", STACK_COPY_LIMIT);
+	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr->sample_regs_user = UNWIND_REGISTERS;
+	attr->sample_stack_user = (uint32_t)roundup(size, sizeof(uint64_t));
+	attr->exclude_callchain_user = true;
+	return NULL;
+}
+
+static struct tally_error *set_call_graph(struct sampled_event *sampled,
+					  const struct sample_settings *settings)
+{
+	const struct sampling_terms *terms = &sampled->event->sampling;
+	struct perf_event_attr *attr = &sampled->attr.perf;
+	enum call_graph mode = settings->call_graph;
+
+	if (terms->call_graph)
+		call_graph_parse(terms->call_graph, strlen(terms->call_graph), &mode);
+	if (mode == CALL_GRAPH_NONE)
+		return NULL;
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->sample_max_stack = attr->sample_max_stack ?: settings->max_stack;
+	if (mode == CALL_GRAPH_DWARF)
+		return copy_stacks(attr,
+				   terms->stack_size ?: settings->stack_copy ?: DEFAULT_STACK_COPY);
+	if (mode == CALL_GRAPH_FP)
+		return NULL;
+	if (attr->branch_sample_type)
+		return error_with_remedy(
+			error_input("the branch record cannot hold both call chains and branches"),
+			"use --call-graph fp or dwarf beside -b and -j");
+	attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
+				   PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS;
+	return NULL;
+}
+
+static struct tally_error *check_samplable(const struct tally_event *event)
+{
+	if (event->source == SOURCE_TOOL)
+		return error_with_remedy(error_input("'%s' cannot be sampled", event->label),
+					 "only 'tally stat' measures it; cpu-clock samples time");
+	if (event->sampling.overwrite == CHOICE_YES || event->sampling.max_events)
+		return error_with_remedy(
+			error_input("'%s': tally lacks the terms overwrite and nr", event->label),
+			"leave them out");
+	return NULL;
+}
+
+static struct tally_error *set_sampling(struct sample_plan *plan, struct sampled_event *sampled,
+					const struct sample_settings *settings)
+{
+	struct perf_event_attr *attr = &sampled->attr.perf;
+
+	attr->sample_type |= settings->extra_fields;
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		attr->sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CPU;
+	attr->branch_sample_type = attr->branch_sample_type ?: settings->branch_filter;
+	TRY(set_rate(plan->list, sampled, settings));
+	TRY(set_call_graph(sampled, settings));
+	if (attr->branch_sample_type)
+		attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
+	/* The stack that the kernel sees is the translator's. */
+	if (plan->translated && sampled->event->source == SOURCE_KERNEL) {
+		attr->sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+		attr->sample_regs_user = attr->sample_stack_user = 0;
+		attr->exclude_callchain_user = true;
+	}
+	return NULL;
+}
+
+/* With :S only a group's leader samples, and each sample holds the counts of them all. */
+static void set_reading(struct sample_plan *plan, size_t index)
+{
+	struct sampled_event *sampled = &plan->events.items[index];
+	const struct sampled_event *leader = &plan->events.items[sampled->event->leader];
+	struct perf_event_attr *attr = &sampled->attr.perf;
+
+	attr->read_format = PERF_FORMAT_ID;
+	if (!leader->event->sample_read && !sampled->event->sample_read)
+		return;
+	attr->sample_type |= PERF_SAMPLE_READ;
+	if (events_group_end(plan->list, leader->event->leader) > leader->event->leader + 1)
+		attr->read_format |= PERF_FORMAT_GROUP;
+	if (sampled == leader || !leader->event->sample_read)
+		return;
+	attr->freq = false;
+	attr->sample_period = 0;
+	attr->sample_type = leader->attr.perf.sample_type;
+	attr->branch_sample_type = leader->attr.perf.branch_sample_type;
+	attr->sample_regs_user = leader->attr.perf.sample_regs_user;
+	attr->sample_stack_user = leader->attr.perf.sample_stack_user;
+}
+
+static void set_common(const struct sample_plan *plan, struct sampled_event *sampled,
+		       const struct sample_settings *settings, bool on_cpus)
+{
+	struct perf_event_attr *attr = &sampled->attr.perf;
+	enum choice inherit = sampled->event->inherit;
+
+	attr->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+	if (on_cpus)
+		attr->sample_type |= PERF_SAMPLE_CPU;
+	if (plan->list->events.count > 1)
+		attr->sample_type |= PERF_SAMPLE_IDENTIFIER;
+	attr->sample_id_all = true;
+	attr->inherit = !on_cpus && (inherit ? inherit == CHOICE_YES : !settings->no_inherit);
+	attr->use_clockid = settings->has_clock || plan->translated;
+	if (attr->use_clockid)
+		attr->clockid = plan->translated ? CLOCK_MONOTONIC : settings->clock;
+}
+
+static void set_tracking(struct sample_plan *plan)
+{
+	struct perf_event_attr *attr = &plan->events.items[plan->tracker].attr.perf;
+
+	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = true;
+	attr->ksymbol = !plan->translated && !attr->exclude_kernel;
+	/* Unwind tables lie in mappings of data. */
+	array_for_each(sampled, &plan->events)
+		if (sampled->attr.perf.sample_type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_STACK_USER))
+			attr->mmap_data = true;
+}
+
+/* A task may map its code on any CPU, so the tracker has to be open on them all. */
+static struct tally_error *choose_tracker(struct sample_plan *plan, const cpuset *cpus)
+{
+	struct tally_events *list = plan->list;
+	const struct pmu *pmu = list->events.items[0].pmu;
+	const cpuset *online;
+
+	if (plan->translated) {
+		while (list->events.items[plan->tracker].source != SOURCE_SOFT)
+			plan->tracker++;
+		return NULL;
+	}
+	TRY(machine_online_cpus(list->machine, &online));
+	if ((!cpus || cpus->count == online->count) &&
+	    !(pmu && pmu->cpus.count && pmu->cpus.count < online->count))
+		return NULL;
+	plan->tracker = list->events.count;
+	TRY(events_add(list, "dummy:u"));
+	list->events.items[plan->tracker].leader = plan->tracker;
+	return NULL;
+}
+
+static struct tally_error *name_event(struct tally_events *list, struct sampled_event *sampled)
+{
+	const struct tally_event *event = sampled->event;
+	AUTO_TEXT struct text name = { 0 };
+
+	sampled->name = event->label;
+	if (event->named || !(event->changes & (EXPANDED_FOR_HYBRID | EXPANDED_OVER_PMUS)))
+		return NULL;
+	event_format_with_pmu(event, &name);
+	TRY(text_check(&name));
+	sampled->name = arena_strdup(&list->arena, text_string(&name));
+	return sampled->name ? NULL : error_no_memory();
+}
+
+struct tally_error *sample_plan_make(struct sample_plan *plan, struct tally_events *list,
+				     const struct sample_settings *settings, const cpuset *cpus)
+{
+	size_t asked_for = list->events.count;
+
+	*plan = (struct sample_plan){ .list = list, .translated = events_use(list, SOURCE_SOFT) };
+	if (!asked_for)
+		return error_input("there is no event to sample");
+	if (plan->translated && settings->has_clock && settings->clock != CLOCK_MONOTONIC)
+		return error_input("the software PMU has only the monotonic clock");
+	TRY(choose_tracker(plan, cpus));
+	TRY(array_resize(&plan->events, list->events.count));
+	for (size_t i = 0; i < plan->events.count; i++) {
+		struct sampled_event *sampled = &plan->events.items[i];
+
+		sampled->event = &list->events.items[i];
+		sampled->attr = sampled->event->attr;
+		sampled->is_member = sampled->event->leader != i;
+		TRY(check_samplable(sampled->event));
+		TRY(name_event(list, sampled));
+		set_common(plan, sampled, settings, cpus);
+		if (i < asked_for)
+			TRY(set_sampling(plan, sampled, settings));
+		else
+			sampled->attr.perf.sample_period = 1;
+		set_reading(plan, i);
+	}
+	set_tracking(plan);
+	return NULL;
+}
+
+void sample_plan_free(struct sample_plan *plan)
+{
+	array_for_each(sampled, &plan->events)
+		array_free(&sampled->ids);
+	array_free(&plan->events);
+}

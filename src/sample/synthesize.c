@@ -1,0 +1,296 @@
+#include "sample/synthesize.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/file.h"
+#include "base/number.h"
+
+enum {
+	PROC_PATH_SIZE = 64,
+	FIXED_FIELDS_ROOM = 256,
+	TASK_NAME_LENGTH = 15,
+};
+
+struct made_record {
+	struct perf_event_header header;
+	uint8_t body[PATH_MAX + FIXED_FIELDS_ROOM];
+} __attribute__((aligned(sizeof(uint64_t))));
+
+struct task_ids {
+	int32_t pid, tid;
+};
+
+struct map_range {
+	uint64_t start, length, offset;
+};
+
+struct map_file {
+	uint32_t major, minor;
+	uint64_t inode, generation;
+	uint32_t protection, flags;
+};
+
+static void close_stream(FILE **stream)
+{
+	if (*stream)
+		fclose(*stream);
+}
+
+static void close_folder(DIR **folder)
+{
+	if (*folder)
+		closedir(*folder);
+}
+
+static void begin(struct made_record *record, uint32_t type, uint16_t misc)
+{
+	record->header = (struct perf_event_header){ type, misc, sizeof(record->header) };
+}
+
+static void put(struct made_record *record, const void *bytes, size_t size)
+{
+	memcpy((uint8_t *)record + record->header.size, bytes, size);
+	record->header.size = (uint16_t)(record->header.size + size);
+}
+
+static void put_word(struct made_record *record, uint64_t word)
+{
+	put(record, &word, sizeof(word));
+}
+
+static void put_string(struct made_record *record, const char *string)
+{
+	size_t length = strnlen(string, PATH_MAX - 1);
+
+	put(record, string, length);
+	put(record, &(uint64_t){ 0 }, sizeof(uint64_t) - length % sizeof(uint64_t));
+}
+
+/* Ends a record with the fields of sample_id_all, and hands it over. */
+static struct tally_error *emit(const struct synthesizer *to, struct made_record *record,
+				struct task_ids task)
+{
+	uint64_t fields = to->attr->sample_type;
+
+	if (fields & PERF_SAMPLE_TID)
+		put(record, &task, sizeof(task));
+	if (fields & PERF_SAMPLE_TIME)
+		put_word(record, 0);
+	if (fields & PERF_SAMPLE_CPU)
+		put_word(record, 0);
+	if (fields & PERF_SAMPLE_IDENTIFIER)
+		put_word(record, to->id);
+	return to->handler(to->context, &record->header);
+}
+
+struct tally_error *synthesize_name(const struct synthesizer *to, pid_t pid, pid_t tid,
+				    const char *name)
+{
+	struct task_ids task = { pid, tid };
+	struct made_record record;
+
+	begin(&record, PERF_RECORD_COMM, 0);
+	put(&record, &task, sizeof(task));
+	put_string(&record, name);
+	return emit(to, &record, task);
+}
+
+struct tally_error *synthesize_loss(const struct synthesizer *to, uint64_t lost)
+{
+	struct made_record record;
+
+	begin(&record, PERF_RECORD_LOST, 0);
+	put_word(&record, to->id);
+	put_word(&record, lost);
+	return emit(to, &record, (struct task_ids){ 0 });
+}
+
+/* Reads a number, and steps over the separator after it. */
+static uint64_t take_number(char **text, int base)
+{
+	uint64_t number = strtoull(*text, text, base);
+
+	*text += !!**text;
+	return number;
+}
+
+/* `line` is like "55d0-55e0 r-xp 00002000 fe:01 1234   /usr/bin/true". */
+static struct tally_error *emit_mapping(const struct synthesizer *to, pid_t pid, char *line)
+{
+	struct task_ids task = { pid, pid };
+	struct map_range range = { .start = take_number(&line, 16) };
+	struct map_file file = { 0 };
+	struct made_record record;
+
+	range.length = take_number(&line, 16) - range.start;
+	if (strlen(line) < strlen("rwxp"))
+		return NULL;
+	file.protection = (line[0] == 'r' ? PROT_READ : 0) | (line[1] == 'w' ? PROT_WRITE : 0) |
+			  (line[2] == 'x' ? PROT_EXEC : 0);
+	file.flags = line[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
+	line += strlen("rwxp");
+	range.offset = take_number(&line, 16);
+	file.major = (uint32_t)take_number(&line, 16);
+	file.minor = (uint32_t)take_number(&line, 16);
+	file.inode = take_number(&line, 10);
+	line += strspn(line, " ");
+	line[strcspn(line, "\n")] = '\0';
+
+	bool is_code = file.protection & PROT_EXEC;
+
+	if (!is_code && !to->attr->mmap_data)
+		return NULL;
+	begin(&record, PERF_RECORD_MMAP2,
+	      PERF_RECORD_MISC_USER | (is_code ? 0 : PERF_RECORD_MISC_MMAP_DATA));
+	put(&record, &task, sizeof(task));
+	put(&record, &range, sizeof(range));
+	put(&record, &file, sizeof(file));
+	put_string(&record, *line ? line : "//anon");
+	return emit(to, &record, task);
+}
+
+/* Sets `found` unless the thread shows no mappings, as a leader that ended first does not. */
+static struct tally_error *emit_mappings(const struct synthesizer *to, pid_t pid, pid_t tid,
+					 bool *found)
+{
+	char path[PROC_PATH_SIZE];
+	AUTO_FREE char *line = NULL;
+	size_t capacity = 0;
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/maps", pid, tid);
+
+	CLEANUP(close_stream) FILE *maps = fopen(path, "re");
+
+	while (maps && getline(&line, &capacity, maps) > 0) {
+		*found = true;
+		TRY(emit_mapping(to, pid, line));
+	}
+	return NULL;
+}
+
+/* The next numbered entry of a folder in /proc, or 0. */
+static pid_t next_task(DIR *folder)
+{
+	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+		uint64_t id;
+
+		if (parse_digits(entry->d_name, strlen(entry->d_name), 10, &id))
+			return (pid_t)id;
+	}
+	return 0;
+}
+
+struct tally_error *synthesize_process(const struct synthesizer *to, pid_t pid)
+{
+	char path[PROC_PATH_SIZE], name[PROC_PATH_SIZE];
+	bool has_mappings = false;
+
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+
+	CLEANUP(close_folder) DIR *threads = opendir(path);
+
+	for (pid_t tid; (tid = next_task(threads));) {
+		snprintf(path, sizeof(path), "/proc/%d/task/%d/comm", pid, tid);
+		if (file_read_value(path, name, sizeof(name)))
+			continue;
+		name[TASK_NAME_LENGTH] = '\0'; /* /proc adds to the names of kernel threads */
+		TRY(synthesize_name(to, pid, tid, name));
+		if (!has_mappings)
+			TRY(emit_mappings(to, pid, tid, &has_mappings));
+	}
+	return NULL;
+}
+
+struct tally_error *synthesize_all_processes(const struct synthesizer *to)
+{
+	CLEANUP(close_folder) DIR *processes = opendir("/proc");
+
+	for (pid_t pid; (pid = next_task(processes));)
+		TRY(synthesize_process(to, pid));
+	return NULL;
+}
+
+pid_t process_of_thread(pid_t tid)
+{
+	static const char key[] = "Tgid:";
+	char line[PROC_PATH_SIZE];
+
+	snprintf(line, sizeof(line), "/proc/%d/status", tid);
+
+	CLEANUP(close_stream) FILE *status = fopen(line, "re");
+
+	while (status && fgets(line, sizeof(line), status))
+		if (!strncmp(line, key, strlen(key)))
+			return (pid_t)strtol(line + strlen(key), NULL, 10);
+	return 0;
+}
+
+static struct tally_error *emit_kernel_mapping(const struct synthesizer *to, struct map_range range,
+					       const char *name)
+{
+	struct task_ids kernel = { -1, 0 };
+	struct made_record record;
+
+	begin(&record, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL);
+	put(&record, &kernel, sizeof(kernel));
+	put(&record, &range, sizeof(range));
+	put_string(&record, name);
+	return emit(to, &record, kernel);
+}
+
+/* The mapping is named after its first symbol, whose address tells how far this boot moved it. */
+static struct tally_error *emit_kernel_text(const struct synthesizer *to)
+{
+	CLEANUP(close_stream) FILE *symbols = fopen("/proc/kallsyms", "re");
+	const char *name = NULL;
+	struct map_range range = { 0 };
+	AUTO_FREE char *line = NULL;
+	size_t capacity = 0;
+
+	while (symbols && !range.length && getline(&line, &capacity, symbols) > 0) {
+		char *rest = line;
+		uint64_t address = take_number(&rest, 16);
+
+		rest += !!*rest; /* the symbol's type */
+		if (name && !strcmp(rest, " _etext\n"))
+			range.length = address - range.start;
+		if (name || (strcmp(rest, " _text\n") && strcmp(rest, " _stext\n")))
+			continue;
+		name = strcmp(rest, " _text\n") ? "[kernel.kallsyms]_stext"
+						: "[kernel.kallsyms]_text";
+		range.start = range.offset = address;
+		if (!address) /* hidden from this user */
+			break;
+	}
+	return emit_kernel_mapping(to, range, name ?: "[kernel.kallsyms]_text");
+}
+
+/* A line is like "ext4 983040 1 jbd2, Live 0xffffffffc0000000". */
+static struct tally_error *emit_modules(const struct synthesizer *to)
+{
+	CLEANUP(close_stream) FILE *modules = fopen("/proc/modules", "re");
+	AUTO_FREE char *line = NULL;
+	size_t capacity = 0;
+
+	while (modules && getline(&line, &capacity, modules) > 0) {
+		const char *address = strstr(line, " 0x");
+		int name_length = (int)strcspn(line, " ");
+		struct map_range range = { .start = address ? strtoull(address, NULL, 16) : 0,
+					   .length = strtoull(line + name_length, NULL, 10) };
+		char name[NAME_MAX];
+
+		snprintf(name, sizeof(name), "[%.*s]", name_length, line);
+		if (range.start)
+			TRY(emit_kernel_mapping(to, range, name));
+	}
+	return NULL;
+}
+
+struct tally_error *synthesize_kernel(const struct synthesizer *to)
+{
+	TRY(emit_kernel_text(to));
+	return emit_modules(to);
+}
