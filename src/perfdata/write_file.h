@@ -1,0 +1,33 @@
+/* Where a recording goes. An earlier one stays in place until the new one is known to start. */
+#pragma once
+
+#include "base/text.h"
+
+struct recording_file {
+	int fd;
+	const char *name;
+	bool is_stream, is_regular;
+	uint64_t size;
+	struct text path, staged_path; /* the second is empty once the file is in place */
+};
+
+/* "-" is standard output. Close it even if this fails. */
+MUST_CHECK struct tally_error *recording_file_open(struct recording_file *file, const char *name);
+
+/* Puts the file in place, and keeps what was there as NAME.old. */
+MUST_CHECK struct tally_error *recording_file_commit(struct recording_file *file);
+
+/* On failure, `size` includes the part that was written. */
+MUST_CHECK struct tally_error *recording_file_append(struct recording_file *file,
+						     const struct text *bytes);
+MUST_CHECK struct tally_error *recording_file_rewrite_start(struct recording_file *file,
+							    const struct text *bytes);
+
+/* Drops what follows the first `size` bytes, where the file allows it. */
+void recording_file_cut(struct recording_file *file, uint64_t size);
+
+/* Closes it, which is when some file systems report a failed write. */
+MUST_CHECK struct tally_error *recording_file_finish(struct recording_file *file);
+
+/* Removes a file that was never committed. */
+void recording_file_close(struct recording_file *file);

@@ -1,0 +1,54 @@
+/*
+ * Writes perf.data, to a file or a pipe. After every flush a file is whole but for its features,
+ * so a recording that is killed, or fills the disk, can be read.
+ */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "machine/machine.h"
+
+struct written_event {
+	struct perf_event_attr attr;
+	const char *name;
+	const uint64_t *ids; /* at least one */
+	size_t id_count;
+	size_t group_size;      /* of the group that it leads; 0 for a member */
+	const char *group_name; /* or NULL */
+	const char *unit;       /* or NULL */
+	double scale;           /* or 0 */
+};
+
+typedef ARRAY(struct written_event) written_events;
+
+struct writer_options {
+	const char *path; /* "-" is standard output; must outlive the writer */
+	struct tally_machine *machine;
+	const written_events *events;
+	int compression;   /* a level of zstd's, or 0 */
+	bool holds_counts; /* those of `stat record`, rather than samples */
+};
+
+struct writer;
+
+/* A file that is at `path` stays there until writer_commit(), and then becomes PATH.old. */
+MUST_CHECK struct tally_error *writer_open(const struct writer_options *options,
+					   struct writer **writer);
+MUST_CHECK struct tally_error *writer_commit(struct writer *writer);
+
+MUST_CHECK struct tally_error *writer_add(struct writer *writer,
+					  const struct perf_event_header *record);
+
+/* Marks the end of a pass over the buffers (see profile/order.h), and flushes. */
+MUST_CHECK struct tally_error *writer_end_round(struct writer *writer);
+MUST_CHECK struct tally_error *writer_flush(struct writer *writer);
+MUST_CHECK struct tally_error *writer_finish(struct writer *writer);
+
+/* Bytes written so far. */
+uint64_t writer_size(const struct writer *writer);
+
+/* Takes NULL. */
+void writer_close(struct writer *writer);
+
+DEFINE_CLEANUP(writer_close, struct writer *)
+#define AUTO_WRITER CLEANUP(writer_close_p)
