@@ -1,0 +1,171 @@
+/* tally record: samples into perf.data. */
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "commands.h"
+#include "common/message.h"
+#include "perfdata/writer.h"
+#include "record/options.h"
+#include "recording/sampling_run.h"
+#include "sample/fallback.h"
+
+struct recorder {
+	struct record_options options;
+	struct tally_machine *machine;
+	struct target target;
+	struct tally_events *events;
+	struct sampler *sampler;
+	struct writer *writer;
+};
+
+static bool writes_to_stdout(const char *output)
+{
+	struct stat named, standard;
+
+	if (!strcmp(output, "-"))
+		return true;
+	return !stat(output, &named) && !fstat(STDOUT_FILENO, &standard) &&
+	       !S_ISCHR(named.st_mode) && named.st_dev == standard.st_dev &&
+	       named.st_ino == standard.st_ino;
+}
+
+static void prepare_child(void *context)
+{
+	const struct recorder *recorder = context;
+
+	restore_file_limit();
+	/* The command's output must not end up inside the recording. */
+	if (writes_to_stdout(recorder->options.output) && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+		close(STDOUT_FILENO);
+}
+
+static struct tally_error *store(void *context, const struct perf_event_header *record)
+{
+	return writer_add(((struct recorder *)context)->writer, record);
+}
+
+static struct tally_error *open_sampler(struct recorder *recorder)
+{
+	struct record_options *options = &recorder->options;
+	struct sample_choice choice = { .add = options->events.count ? record_add_events : NULL,
+					.context = options };
+
+	TRY(context_source_mode(&options->context, &choice.mode));
+	TRY(context_open_machine(&options->context, &recorder->machine));
+	TRY(target_resolve(&options->target, recorder->machine, options->command,
+			   &recorder->target));
+	choice.launched = target_is_command(&recorder->target);
+	TRY(sample_events_build(recorder->machine, &choice, &options->settings, &recorder->events));
+	raise_file_limit();
+	return sampler_open(
+		&(struct sampler_options){
+			.events = recorder->events,
+			.settings = options->settings,
+			.argv = options->command,
+			.cpus = &recorder->target.cpus,
+			.tasks = &recorder->target.tasks,
+			.whole_processes = recorder->target.whole_processes,
+			.ring_size = options->ring_size,
+			.kernel_maps = true,
+			.aslr = options->context.aslr,
+			.prepare_child = prepare_child,
+			.handler = store,
+			.context = recorder,
+		},
+		&recorder->sampler);
+}
+
+static struct written_event describe(const struct sample_plan *plan, size_t index)
+{
+	const struct sampled_event *sampled = &plan->events.items[index];
+	struct written_event event = {
+		.attr = sampled->attr.perf,
+		.name = sampled->name,
+		.ids = sampled->ids.items,
+		.id_count = sampled->ids.count,
+		.group_size = sampled->is_member ? 0 : events_group_end(plan->list, index) - index,
+		.group_name = sampled->event->group_name,
+	};
+
+	/* No sample holds this, and older readers would refuse it. */
+	event.attr.read_format &= ~(uint64_t)PERF_FORMAT_LOST;
+	/* The counts in the samples are no longer each thread's own: see running_totals.h. */
+	if (event.attr.sample_type & PERF_SAMPLE_READ)
+		event.attr.inherit = false;
+	return event;
+}
+
+static struct tally_error *open_writer(struct recorder *recorder)
+{
+	const struct sample_plan *plan = sampler_plan(recorder->sampler);
+	AUTO_ARRAY written_events events = { 0 };
+
+	for (size_t i = 0; i < plan->events.count; i++)
+		TRY(array_push(&events, describe(plan, i)));
+	return writer_open(&(struct writer_options){ .path = recorder->options.output,
+						     .machine = recorder->machine,
+						     .events = &events,
+						     .compression = recorder->options.compression },
+			   &recorder->writer);
+}
+
+static struct tally_error *commit(void *writer)
+{
+	return writer_commit(writer);
+}
+
+static struct tally_error *end_round(void *writer)
+{
+	return writer_end_round(writer);
+}
+
+static void summarize(struct recorder *recorder)
+{
+	const struct sample_plan *plan = sampler_plan(recorder->sampler);
+	const char *output = recorder->options.output;
+	uint64_t samples = 0;
+
+	array_for_each(event, &plan->events)
+		samples += event->samples;
+	note_sampling_gaps(recorder->sampler, "give a larger -m, or sample less often");
+	note("wrote %" PRIu64 " samples%s to %s (%.3f MB)", samples,
+	     plan->translated ? " from the software PMU" : "",
+	     strcmp(output, "-") ? output : "standard output",
+	     (double)writer_size(recorder->writer) / 1e6);
+}
+
+static struct tally_error *record(struct recorder *recorder, int argc, char **argv,
+				  struct run_status *status)
+{
+	TRY(record_options_parse(&recorder->options, argc, argv));
+	TRY(open_sampler(recorder));
+	if (!recorder->options.quiet)
+		note_event_warnings(recorder->events);
+	TRY(sampling_catch_signals());
+	TRY(open_writer(recorder));
+
+	const struct run_hooks hooks = { commit, end_round, .context = recorder->writer };
+
+	TRY(sampling_run(recorder->sampler, &hooks, status));
+	TRY(writer_end_round(recorder->writer));
+	TRY(writer_finish(recorder->writer));
+	if (!recorder->options.quiet)
+		summarize(recorder);
+	return NULL;
+}
+
+int record_main(int argc, char **argv)
+{
+	struct recorder recorder = { 0 };
+	struct run_status status = { 0 };
+	int exit_status = sampling_exit_status(record(&recorder, argc, argv, &status), &status);
+
+	writer_close(recorder.writer);
+	sampler_close(recorder.sampler);
+	tally_events_free(recorder.events);
+	target_free(&recorder.target);
+	tally_machine_close(recorder.machine);
+	array_free(&recorder.options.events);
+	return exit_status;
+}
