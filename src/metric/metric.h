@@ -32,6 +32,9 @@ MUST_CHECK struct tally_error *metric_set_new(struct tally_machine *machine,
 					      struct metric_set **set);
 void metric_set_free(struct metric_set *set);
 
+/* Says that every CPU is counted, for #core_wide. Call it before metric_set_add_events(). */
+void metric_set_system_wide(struct metric_set *set, bool system_wide);
+
 /* -M: metrics and groups of them, separated by commas. */
 MUST_CHECK struct tally_error *metric_set_add_named(struct metric_set *set, const char *names);
 
@@ -56,7 +59,7 @@ MUST_CHECK struct tally_error *metric_set_bind(struct metric_set *set,
 /*
  * Sets `figures`, sorted by input, from a reading for each bound line; a reading with a NULL name
  * does not apply here. The same figures come out in the same order every time, with or without a
- * value. Their strings live until the next call.
+ * value. Their strings live until the set is bound again.
  */
 MUST_CHECK struct tally_error *metric_set_evaluate(struct metric_set *set,
 						   const struct tally_reading *readings,
