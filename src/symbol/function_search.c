@@ -7,6 +7,12 @@
 #include "base/nearest.h"
 #include "symbol/image.h"
 
+/* Holding all that was typed counts as a little over one edit; lying in a library, as half of one.
+ */
+enum {
+	EDIT_COST = 100
+};
+
 struct visit {
 	struct function_search *search;
 	struct image *image;
@@ -45,18 +51,19 @@ static bool is_match(const struct visit *visit, const struct symbol *symbol)
 	       !strstr(symbol->raw_name, ".cold") && !strstr(symbol->raw_name, ".part.");
 }
 
-/* Typos come first, then names that hold the whole of what was typed. */
+/* SIZE_MAX for a name that is no help. */
 static size_t distance_to(const struct visit *visit, const char *name)
 {
 	size_t length = strlen(name), allowed = visit->length / 3 + 1;
+	size_t difference = MAX(length, visit->length) - MIN(length, visit->length);
+	size_t edits = difference <= allowed ? edit_distance(visit->search->name, name) : SIZE_MAX;
+	size_t distance = edits <= allowed ? edits * EDIT_COST : SIZE_MAX;
 
-	if (MAX(length, visit->length) - MIN(length, visit->length) <= allowed) {
-		size_t edits = edit_distance(visit->search->name, name);
-
-		if (edits <= allowed)
-			return edits;
-	}
-	return strcasestr(name, visit->search->name) ? allowed + length - visit->length : SIZE_MAX;
+	if (strcasestr(name, visit->search->name))
+		distance = MIN(distance, EDIT_COST + MIN(difference, EDIT_COST / 2));
+	if (distance == SIZE_MAX)
+		return SIZE_MAX;
+	return distance + (visit->search->images_searched ? EDIT_COST / 2 : 0);
 }
 
 static void suggest(const struct visit *visit, const char *name)
@@ -152,6 +159,7 @@ struct tally_error *function_search_in(struct function_search *search, struct im
 			matches->items[kept++] = *match;
 	matches->count = kept;
 	search->found |= kept > 0;
+	search->images_searched++;
 	return NULL;
 }
 

@@ -15,7 +15,8 @@ struct suggestion {
 
 /* Set `name`, and zero the rest. */
 struct function_search {
-	const char *name; /* mangled, or demangled without parameters */
+	const char *name;       /* mangled, or demangled without parameters */
+	size_t images_searched; /* the first is taken for the program, whose names are likeliest */
 	bool found;
 	bool is_unresolved; /* an ifunc has the name, but its choice of function is unknown */
 	struct suggestion nearest[SUGGESTION_LIMIT];

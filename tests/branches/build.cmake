@@ -8,3 +8,5 @@ foreach(linking IN ITEMS pie static)
   target_link_options(program_story_${linking} PRIVATE -${linking})
 endforeach()
 target_compile_definitions(program_story_pie PRIVATE STORY_LOADS_PLUGIN)
+
+include(branches/fake_lbr.cmake)

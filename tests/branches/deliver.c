@@ -48,12 +48,12 @@ static int act_as_child(void)
 	return raise(SIGSYS);
 }
 
-static struct tally_error *print_snapshot(void *child, struct cursor bytes)
+static struct tally_error *print_snapshot(void *child, const struct perf_event_header *header)
 {
 	struct hardware_snapshot snapshot;
 	struct record record;
 
-	if (!record_decode(snapshotter_attr(), bytes, &record))
+	if (!record_decode(snapshotter_attr(), cursor_over(header, header->size, false), &record))
 		return error_input("a record is malformed");
 	if (record.type != PERF_RECORD_SAMPLE)
 		return NULL;

@@ -88,6 +88,17 @@ static void leave(int signal)
 	_exit(signal);
 }
 
+static int wander_for_a_minute(void)
+{
+	if (write(STDOUT_FILENO, "\n", 1) != 1)
+		return 1;
+	for (int i = 0; i < 6000; i++) {
+		wander();
+		usleep(10000);
+	}
+	return 0;
+}
+
 static int load_plugin(const char *path)
 {
 #ifdef STORY_LOADS_PLUGIN
@@ -112,6 +123,8 @@ int main(int argc, char **argv)
 		abort();
 	if (!strcmp(scene, "tasks"))
 		return run_tasks();
+	if (!strcmp(scene, "linger"))
+		return wander_for_a_minute();
 	if (!strcmp(scene, "plugin"))
 		return load_plugin(argv[2]);
 	if (!strcmp(scene, "strverscmp"))

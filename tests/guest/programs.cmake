@@ -14,6 +14,7 @@ function(add_guest_programs)
   endforeach()
   add_guest_program(tests/symbol/unwind_self.c tally_analysis)
   add_guest_program(tests/branches/deliver.c tally_analysis tally_bpf)
+  include(tests/branches/fake_lbr.cmake)
 endfunction()
 
 cmake_language(DEFER CALL add_guest_programs)

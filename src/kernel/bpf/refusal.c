@@ -1,9 +1,9 @@
 #include "kernel/bpf/refusal.h"
 
 #include <errno.h>
-#include <linux/capability.h>
 #include <string.h>
-#include <sys/syscall.h>
+
+#include "kernel/refusal.h"
 
 #define USE_SOFT "--soft covers user functions and crashes"
 
@@ -26,25 +26,12 @@ static struct tally_error *refusal(enum tally_error_kind kind, int code, const c
 				 remedy);
 }
 
-static bool may_trace(void)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
-
-	if (syscall(SYS_capget, &header, sets))
-		return false;
-
-	uint64_t held = (uint64_t)sets[1].effective << 32 | sets[0].effective;
-
-	return held >> CAP_SYS_ADMIN & 1 || (held >> CAP_BPF & held >> CAP_PERFMON & 1);
-}
-
 static struct tally_error *not_permitted(int code, const char *what)
 {
-	bool is_policy = may_trace();
+	bool is_policy = perf_is_privileged();
 	struct tally_error *error =
 		error_new(TALLY_ERROR_PERMISSION,
-			  is_policy ? "the kernel refuses %s even with the capabilities for it"
+			  is_policy ? "the kernel refuses %s even to a privileged user"
 				    : "only a privileged user may use %s",
 			  what);
 

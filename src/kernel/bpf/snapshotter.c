@@ -28,7 +28,7 @@ struct snapshotter {
 	struct bpf_object *maps; /* the first copy, whose maps the others share */
 	ARRAY(struct attachment) attachments;
 	struct perf_buffer *rings;
-	snapshot_record_handler *handler;
+	record_handler *handler;
 	void *context;
 	struct tally_error *handler_error;
 };
@@ -156,9 +156,7 @@ static enum bpf_perf_event_ret pass_on(void *context, int cpu, struct perf_event
 
 	(void)cpu;
 	if (!snapshotter->handler_error)
-		snapshotter->handler_error = snapshotter->handler(
-			snapshotter->context,
-			cursor_over(record, record->size, BYTE_ORDER == BIG_ENDIAN));
+		snapshotter->handler_error = snapshotter->handler(snapshotter->context, record);
 	return LIBBPF_PERF_EVENT_CONT;
 }
 
@@ -245,7 +243,7 @@ void snapshotter_remove_triggers(struct snapshotter *snapshotter)
 }
 
 struct tally_error *snapshotter_drain(struct snapshotter *snapshotter, unsigned milliseconds,
-				      snapshot_record_handler *handler, void *context)
+				      record_handler *handler, void *context)
 {
 	snapshotter->handler = handler;
 	snapshotter->context = context;

@@ -6,8 +6,8 @@
 
 #include <sys/types.h>
 
-#include "base/error.h"
 #include "kernel/bpf/protocol.h"
+#include "kernel/ring.h"
 #include "sample/decode.h"
 
 struct snapshotter;
@@ -56,10 +56,9 @@ const struct perf_event_attr *snapshotter_attr(void);
  * Waits for a snapshot, a signal or the end of the time, then hands over what each CPU holds:
  * samples, and the records of threads and maps that give their addresses meaning.
  */
-typedef struct tally_error *snapshot_record_handler(void *context, struct cursor record);
 MUST_CHECK struct tally_error *snapshotter_drain(struct snapshotter *snapshotter,
-						 unsigned milliseconds,
-						 snapshot_record_handler *handler, void *context);
+						 unsigned milliseconds, record_handler *handler,
+						 void *context);
 
 /* From a sample's raw data. If the kernel could not read the record, all but the branches are set.
  */
