@@ -36,6 +36,7 @@ struct launch {
 	const char *name; /* what the program is to find in AT_EXECFN */
 	char *const *argv;
 	char *const *envp;
+	const char *helper; /* the translator */
 
 	/* Set by launch_inspect(). */
 	int fd;

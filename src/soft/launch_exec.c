@@ -107,7 +107,7 @@ static void list_environment(const struct launch *launch, const struct handoff *
 }
 
 /* Returns only if the translator cannot be started. */
-static enum obstacle exec_translator(const struct launch *launch, struct session *shared,
+static enum obstacle exec_translator(const struct launch *launch,
 				     const struct handoff *handoff, const char **scratch)
 {
 	if (!scratch)
@@ -122,7 +122,7 @@ static enum obstacle exec_translator(const struct launch *launch, struct session
 	kernel_call(SYS_shmdt, again);
 	list_arguments(launch, scratch);
 	list_environment(launch, handoff, envp);
-	kernel_call(SYS_execve, shared->settings.helper, scratch, envp);
+	kernel_call(SYS_execve, launch->helper, scratch, envp);
 	return OBSTACLE_CUT_OFF;
 }
 
@@ -134,7 +134,7 @@ int launch_exec(struct launch *launch, struct session *shared, struct handoff ha
 
 	handoff.fd = launch->fd;
 	if (!obstacle)
-		obstacle = exec_translator(launch, shared, &handoff, scratch);
+		obstacle = exec_translator(launch, &handoff, scratch);
 	if (launch->fd >= 0)
 		kernel_call(SYS_close, launch->fd);
 

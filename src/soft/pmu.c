@@ -128,13 +128,13 @@ struct tally_error *soft_pmu_open(const struct soft_options *options, struct sof
 
 	TRY(find_translator(&helper));
 	TRY(read_cache_size(&settings.cache_size));
-	if (!realpath(text_string(&helper), settings.helper))
-		return error_system(errno, "cannot find '%s'", text_string(&helper));
 
 	AUTO_FREE struct soft_pmu *made = calloc(1, sizeof(*made));
 
 	if (!made)
 		return error_no_memory();
+	if (!realpath(text_string(&helper), made->helper))
+		return error_system(errno, "cannot find '%s'", text_string(&helper));
 	TRY(create_session(made, settings.sizes));
 	made->view.shared->settings = settings;
 	*pmu = TAKE(made);

@@ -21,6 +21,7 @@ struct thread_progress {
 struct soft_pmu {
 	struct session_view view;
 	int session_id;
+	char helper[PATH_MAX];
 
 	ARRAY(struct soft_thread) threads;
 	ARRAY(struct thread_progress) progress; /* for each of the session's threads */

@@ -6,6 +6,9 @@
 
 #include "soft/kernel_call.h"
 
+/* Far from the libraries, so that the session's size does not move them. */
+#define PREFERRED_ADDRESS UINT64_C(0x564000000000)
+
 static size_t tables_size(struct session_sizes sizes)
 {
 	size_t each = sizeof(struct site) + sizeof(uint32_t) + sizeof(uint64_t);
@@ -37,7 +40,11 @@ struct session_view session_view(struct session *shared, struct session_sizes si
 
 struct session *session_attach(int id, uint64_t cookie)
 {
-	long address = kernel_call(SYS_shmat, id);
+	long address = kernel_call(SYS_shmat, id, PREFERRED_ADDRESS);
+
+	if (kernel_failed(address))
+		address = kernel_call(SYS_shmat, id);
+
 	struct session *shared = (void *)address;
 
 	if (kernel_failed(address))

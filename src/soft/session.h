@@ -114,8 +114,7 @@ struct session_settings {
 	uint32_t branch_types; /* a bit for each PERF_BR_* to record */
 	uint32_t sampler_count;
 	struct session_sampler samplers[SESSION_SAMPLER_LIMIT];
-	char helper[PATH_MAX];
-};
+	};
 
 struct session_stream {
 	_Atomic uint32_t writer;   /* the thread id that holds the lock */

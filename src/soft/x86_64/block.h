@@ -52,7 +52,10 @@ enum link {
 /* Numbers of blocks start at 1; offsets are into the cache's areas. */
 struct block {
 	uint64_t pc;
-	uint64_t target; /* of a direct branch at its end */
+	union {
+		uint64_t target;      /* of a direct branch at its end */
+		int64_t stack_change; /* that an indirect one makes */
+	};
 	int32_t next;    /* where it falls through to, from `pc` */
 	uint32_t code;
 	uint32_t details; /* its steps, then its marks */

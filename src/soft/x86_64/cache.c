@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include "soft/x86_64/layout.h"
 #include "soft/x86_64/ring.h"
 #include "soft/x86_64/run.h"
 
@@ -45,7 +46,7 @@ static struct {
 static size_t choose_size(void)
 {
 	static const int limits[] = { RLIMIT_AS, RLIMIT_DATA };
-	size_t size = process.settings->cache_size;
+	size_t size = process.settings.cache_size;
 
 	/* With its tables, the cache takes six times its size of address space. */
 	for (size_t i = 0; i < COUNT_OF(limits); i++) {
@@ -77,7 +78,7 @@ static bool map_code(void)
 	store.size = code + stubs + page_up(cache.code_size / 4) + RUN_BYTES;
 	store.size = roundup(store.size, HUGE_PAGE_BYTES);
 
-	long start = kernel_call(SYS_mmap, NULL, store.size, PROT_READ | PROT_WRITE | PROT_EXEC,
+	long start = kernel_call(SYS_mmap, layout_below_libraries(store.size), store.size, PROT_READ | PROT_WRITE | PROT_EXEC,
 				 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	if (kernel_failed(start))

@@ -28,7 +28,7 @@ static void empty_slot(size_t index)
 
 		if (!executions && !slot.values[site])
 			continue;
-		if (process.settings->profile)
+		if (process.settings.profile)
 			view->profile[site] += executions;
 		slot.values[site] = slot.bases[site] = 0;
 	}

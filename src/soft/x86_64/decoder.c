@@ -274,7 +274,7 @@ static enum form form_of_unknown(const uint8_t *bytes, ZyanStatus status)
 	if (status == ZYDIS_STATUS_NO_MORE_DATA)
 		return FORM_CUT_SHORT;
 	if (status == ZYDIS_STATUS_INSTRUCTION_TOO_LONG)
-		return FORM_UNSUPPORTED;
+		return FORM_TOO_LONG;
 	return bytes[0] == VEX3 || bytes[0] == VEX2 || bytes[0] == EVEX || bytes[0] == REX2
 		       ? FORM_UNSUPPORTED
 		       : FORM_INVALID;

@@ -18,6 +18,7 @@ enum form {
 	FORM_USES_GS, /* this and the next cannot be translated */
 	FORM_UNSUPPORTED,
 	FORM_INVALID,
+	FORM_TOO_LONG,
 	FORM_CUT_SHORT, /* more bytes are needed */
 };
 

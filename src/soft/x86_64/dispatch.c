@@ -83,6 +83,8 @@ static bool read_exit(struct thread *thread, struct departure *departure)
 	case EXIT_MISS:
 		departure->kind = DEPART_MISS;
 		abandon_lookup(thread);
+		if (!is_canonical(thread->pc) && thread->last_indirect)
+			take_back_branch(thread);
 		return true;
 	case EXIT_INTERRUPTED:
 		if (cache_holds(thread->resume))
@@ -122,6 +124,7 @@ static void enter_by_lookup(struct thread *thread)
 	thread->spills[RAX] = thread->registers[RAX];
 	thread->spills[RCX] = thread->registers[RCX];
 	thread->registers[RAX] = thread->pc;
+	thread->last_indirect = 0;
 	cache_enter(thread);
 	thread->resume = (uint64_t)cache.entries[thread->pc % ENTRY_TABLE_SIZE];
 }
@@ -168,7 +171,7 @@ static bool enter(struct thread *thread, const struct departure *departure)
 	if (!block && refusal.obstacle)
 		thread->obstacle = refusal.obstacle;
 	else if (!block)
-		signal_raise_for_fetch(thread, refusal.signal, refusal.address);
+		signal_raise(thread, refusal.fault);
 	return block;
 }
 

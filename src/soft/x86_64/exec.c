@@ -56,7 +56,7 @@ static uint64_t ignored_faults(const struct thread *thread)
  */
 static long replace_program(struct thread *thread, struct launch *launch, uint64_t mask)
 {
-	struct handoff handoff = { .cookie = process.settings->cookie,
+	struct handoff handoff = { .cookie = process.settings.cookie,
 				   .session_id = process.session_id,
 				   .thread = counters_record_number(thread) };
 	uint64_t ignored = ignored_faults(thread);
@@ -94,7 +94,7 @@ long emulate_exec(struct thread *thread, const struct call *call)
 				 .path = (const char *)args[0],
 				 .argv = (char *const *)args[1],
 				 .envp = (char *const *)args[2],
-				 .flags = relative ? (int)args[3] : 0 };
+				 .flags = relative ? (int)args[3] : 0, .helper = process.helper };
 	long length = guest_string_length(launch.path);
 	char name[NAME_LIMIT];
 

@@ -11,7 +11,7 @@
 struct counter_place choose_counter_place(const struct fetched *items, size_t count)
 {
 	struct counter_place place = { count - 1, false, NO_REGISTER };
-	bool sampling = process.settings->sampler_count;
+	bool sampling = process.settings.sampler_count;
 
 	for (size_t i = count; i-- > 0;) {
 		const struct instruction *is = &items[i].is;
@@ -42,7 +42,7 @@ static void decrement_through(struct emitter *out, uint32_t site, enum reg reg)
 /* A counter runs out when it goes below zero. jrcxz is the one test that needs no flags. */
 static void write_test_of_rcx(struct writer *writer)
 {
-	if (!process.settings->sampler_count)
+	if (!process.settings.sampler_count)
 		return;
 	emit_lea(writer->out, RCX, at_register(RCX, 1));
 
@@ -71,7 +71,7 @@ void write_block_counter(struct writer *writer, struct counter_place place)
 	mark_state(writer);
 	if (borrows)
 		write_test_of_rcx(writer);
-	else if (process.settings->sampler_count)
+	else if (process.settings.sampler_count)
 		write_exit(writer, OPCODE_JCC | CONDITION_SIGN, EXIT_OVERFLOW);
 }
 

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "soft/x86_64/code_map.h"
+#include "soft/x86_64/layout.h"
 #include "soft/x86_64/report.h"
 
 static int protection_of(const Elf64_Phdr *segment)
@@ -37,8 +38,7 @@ static uint64_t measure(const struct elf_headers *headers, struct image *image)
 	return alignment;
 }
 
-/* A file that can go anywhere goes beside the code cache, which can then reach its data. */
-static bool choose_place(const struct elf_headers *headers, struct image *image)
+static bool choose_place(const struct elf_headers *headers, bool interpreter, struct image *image)
 {
 	uint64_t alignment = measure(headers, image);
 	uint64_t size = image->end - image->start + alignment - PAGE_BYTES;
@@ -46,8 +46,8 @@ static bool choose_place(const struct elf_headers *headers, struct image *image)
 	if (image->start >= image->end)
 		return false;
 	if (headers->file.e_type == ET_DYN) {
-		long room = kernel_call(SYS_mmap, NULL, size, PROT_NONE,
-					MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+		uint64_t hint = interpreter ? layout_above_libraries() : layout_below_libraries(size);
+		long room = layout_reserve(hint, size, 0);
 
 		if (kernel_failed(room) || kernel_call(SYS_munmap, room, size))
 			return false;
@@ -64,9 +64,7 @@ static bool choose_place(const struct elf_headers *headers, struct image *image)
 /* Segments may share a page, so they replace each other, but never the translator's memory. */
 static bool is_vacant(uint64_t start, uint64_t end)
 {
-	long got = kernel_call(SYS_mmap, start, end - start, PROT_NONE,
-			       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE,
-			       -1, 0);
+	long got = layout_reserve(start, end - start, MAP_FIXED_NOREPLACE);
 
 	if (!kernel_failed(got))
 		kernel_call(SYS_munmap, got, end - start);
@@ -104,11 +102,11 @@ static bool map_segment(int fd, uint32_t file, const Elf64_Phdr *segment, uint64
 	return zeroes >= end || map_region(code_map_anonymous(zeroes, end, protection), -1);
 }
 
-static bool load_image(int fd, const struct elf_headers *headers, struct image *image)
+static bool load_image(int fd, const struct elf_headers *headers, bool interpreter, struct image *image)
 {
 	uint32_t file = report_needs_names() ? report_descriptor(fd) : 0;
 
-	if (!choose_place(headers, image) || !is_vacant(image->start, image->end))
+	if (!choose_place(headers, interpreter, image) || !is_vacant(image->start, image->end))
 		return false;
 	for (size_t i = 0; i < headers->file.e_phnum; i++)
 		if (headers->segments[i].p_type == PT_LOAD &&
@@ -123,7 +121,7 @@ bool load_program(int fd, struct program *program)
 	char path[PATH_MAX];
 
 	if (!elf_read_headers(fd, &headers) || !elf_read_interpreter(fd, &headers, path) ||
-	    !load_image(fd, &headers, &program->main))
+	    !load_image(fd, &headers, false, &program->main))
 		return false;
 	if (!path[0])
 		return true;
@@ -134,7 +132,7 @@ bool load_program(int fd, struct program *program)
 		return false;
 
 	bool loaded = elf_read_headers(interpreter, &headers) &&
-		      load_image(interpreter, &headers, &program->interpreter);
+		      load_image(interpreter, &headers, true, &program->interpreter);
 
 	kernel_call(SYS_close, interpreter);
 	return loaded;

@@ -28,9 +28,6 @@ void load_vdso(uint64_t address);
 
 /* In stack.c. */
 
-/* Where the kernel would not turn randomisation off, steers new mappings to fixed addresses. */
-void layout_fix(void);
-
 /*
  * Writes the arguments, the environment and the auxiliary vector over the translator's own, and
  * returns the stack pointer, or 0. The caller must be on another stack.

@@ -9,6 +9,7 @@
 #include "soft/x86_64/code_map.h"
 #include "soft/x86_64/counters.h"
 #include "soft/x86_64/decoder.h"
+#include "soft/x86_64/layout.h"
 #include "soft/x86_64/loader.h"
 #include "soft/x86_64/report.h"
 #include "soft/x86_64/signals.h"
@@ -66,11 +67,13 @@ _Noreturn static void start_program(struct thread *thread)
 static void join_session(void)
 {
 	struct session *shared = session_attach(handoff.session_id, handoff.cookie);
+	const char *helper = (const char *)getauxval(AT_EXECFN);
 
 	if (!shared)
 		translator_abort("cannot reach tally's shared memory");
 	process.view = session_view(shared, shared->settings.sizes);
-	process.settings = &shared->settings;
+	process.settings = shared->settings;
+	memcpy(process.helper, helper, MIN(strlen(helper), sizeof(process.helper) - 1));
 	process.session_id = handoff.session_id;
 	if (path_of_descriptor(handoff.fd, process.exe))
 		process.exe_file = report_file(process.exe);
@@ -85,7 +88,7 @@ int main(int argc, char **argv, char **envp)
 		translator_abort(
 			"this program is a part of tally; try `tally stat --soft -- COMMAND`");
 	join_session();
-	layout_fix();
+	layout_start(getauxval(AT_BASE));
 
 	struct thread *thread = thread_create();
 

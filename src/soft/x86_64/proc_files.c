@@ -40,7 +40,7 @@ const char *proc_exe_target(int folder, const char *path)
 	long length = kernel_call(SYS_readlinkat, folder, path, target, sizeof(target) - 1);
 
 	target[MAX(length, 0)] = '\0';
-	if (strcmp(target, process.settings->helper))
+	if (strcmp(target, process.helper))
 		return NULL;
 
 	pid_t owner = folder_number(path);

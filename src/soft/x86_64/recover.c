@@ -4,6 +4,7 @@
 #include "soft/x86_64/counters.h"
 #include "soft/x86_64/ring.h"
 #include "soft/x86_64/sampler.h"
+#include "soft/x86_64/signals.h"
 
 static struct mark mark_at(const struct block *block, uint64_t address)
 {
@@ -52,7 +53,7 @@ static void settle_counts(struct thread *thread, const struct block *block, stru
 
 	/* It may have stopped between a counter's running out and the test of it. */
 	sampler_repair(thread, block->site);
-	if (mark.stance == AT_TARGET && (process.settings->events >> SOFT_TAKEN_BRANCHES & 1))
+	if (mark.stance == AT_TARGET && (process.settings.events >> SOFT_TAKEN_BRANCHES & 1))
 		sampler_repair(thread, counters_taken_site(block_number(block)));
 }
 
@@ -77,4 +78,15 @@ void abandon_lookup(struct thread *thread)
 	thread->pc = thread->registers[RAX];
 	thread->registers[RAX] = thread->spills[RAX];
 	thread->registers[RCX] = thread->spills[RCX];
+}
+
+void take_back_branch(struct thread *thread)
+{
+	const struct block *block = &cache.blocks[thread->last_indirect];
+	size_t last = block->step_count - 1U;
+
+	signal_raise(thread, PROTECTION_FAULT);
+	thread->pc = block->pc + block_steps(block)[last].offset;
+	thread->registers[RSP] -= block->stack_change;
+	counters_adjust(thread, block, last, last + 1, -1);
 }

@@ -19,3 +19,6 @@ void abandon_block(struct thread *thread, const struct whereabouts *found);
 
 /* The same for a thread in the middle of looking up an indirect branch. */
 void abandon_lookup(struct thread *thread);
+
+/* After that, for a target that is no address: it is the branch that faults. */
+void take_back_branch(struct thread *thread);

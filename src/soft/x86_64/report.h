@@ -7,7 +7,7 @@
 
 static inline bool report_needs_names(void)
 {
-	return process.settings->messages || process.settings->profile;
+	return process.settings.messages || process.settings.profile;
 }
 
 /* The number of a file in the session, or 0 if it cannot be had. */

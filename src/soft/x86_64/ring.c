@@ -17,7 +17,7 @@ enum {
 
 static size_t ring_size(void)
 {
-	return process.settings->snapshot_depth < SHALLOW_SIZE ? SHALLOW_SIZE : RING_SIZE;
+	return process.settings.snapshot_depth < SHALLOW_SIZE ? SHALLOW_SIZE : RING_SIZE;
 }
 
 struct ring_shape ring_shape(void)
@@ -36,7 +36,7 @@ static bool samples_often(const struct session_sampler *sampler)
 /* Without conditional branches, a stack could take for ever to fill; and the ring is cheap. */
 bool ring_is_inline(void)
 {
-	const struct session_settings *settings = process.settings;
+	const struct session_settings *settings = &process.settings;
 
 	if (!settings->branch_types)
 		return false;
@@ -73,7 +73,7 @@ void ring_break(struct thread *thread)
 
 void ring_clear(struct thread *thread)
 {
-	if (process.settings->branch_types)
+	if (process.settings.branch_types)
 		memset(thread->ring_from, 0, ring_size() * sizeof(*thread->ring_from));
 }
 
@@ -99,7 +99,7 @@ static struct perf_branch_entry entry_at(const struct thread *thread, size_t ind
 
 void ring_resolve(struct thread *thread)
 {
-	for (size_t i = 0; process.settings->branch_types && i < ring_size(); i++) {
+	for (size_t i = 0; process.settings.branch_types && i < ring_size(); i++) {
 		struct perf_branch_entry entry = entry_at(thread, i);
 
 		thread->ring_from[i] = entry.from | (uint64_t)entry.type << TYPE_SHIFT;

@@ -33,13 +33,15 @@ static bool extend_window(struct window_of_code *window, size_t most, struct ref
 	enum code_kind kind = code_watch_page(address);
 
 	if (kind == CODE_NONE) {
-		*refusal = (struct refusal){ .signal = SIGSEGV, .address = address };
+		*refusal = (struct refusal){ .fault = fault_of_fetch(address) };
 		if (page_down(address) == VSYSCALL_PAGE)
 			refusal->obstacle = OBSTACLE_SYSTEM_CALL;
 		return false;
 	}
 	if (!guest_read(window->bytes + window->size, address, size)) {
-		*refusal = (struct refusal){ .obstacle = OBSTACLE_INSTRUCTION };
+		*refusal = (struct refusal){ .fault = { SIGBUS, BUS_ADRERR, address } };
+		if (thread_current()->signals.access_fault != SIGBUS)
+			refusal->obstacle = OBSTACLE_INSTRUCTION;
 		return false;
 	}
 	window->size += size;
@@ -65,8 +67,11 @@ static bool is_translatable(const struct fetched *item, struct refusal *refusal)
 		*refusal = (struct refusal){ .obstacle = OBSTACLE_INSTRUCTION };
 		return false;
 	case FORM_INVALID:
+		*refusal = (struct refusal){ .fault = { SIGILL, ILL_ILLOPN, item->pc } };
+		return false;
+	case FORM_TOO_LONG:
 	case FORM_CUT_SHORT:
-		*refusal = (struct refusal){ .signal = SIGILL, .address = item->pc };
+		*refusal = (struct refusal){ .fault = PROTECTION_FAULT };
 		return false;
 	default:
 		return true;
@@ -132,7 +137,7 @@ static bool may_follow(struct run *run, const struct fetched *item)
 {
 	uint64_t distance = item->target - run->items[0].pc + FOLLOW_REACH;
 
-	if (process.settings->profile || ring_is_inline() || run->checked ||
+	if (process.settings.profile || ring_is_inline() || run->checked ||
 	    is_indirect(item->is.branch))
 		return false;
 	if (item->is.branch == PERF_BR_CALL && sampler_reads_stacks())
@@ -184,7 +189,7 @@ static void split_into_blocks(struct run *run, bool alone)
 		/* A store may change the very next instruction. */
 		item->starts_block |= item[-1].is.branch == PERF_BR_COND || i - first == limit ||
 				      (run->checked && item[-1].is.stores) ||
-				      (process.settings->profile &&
+				      (process.settings.profile &&
 				       item->pc - run->items[first].pc >= PROFILE_BLOCK_BYTES);
 		if (item->starts_block && alone)
 			run->count = i;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "soft/x86_64/decoder.h"
-#include "soft/x86_64/runtime.h"
+#include "soft/x86_64/signals.h"
 
 enum {
 	RUN_LIMIT = 96
@@ -25,8 +25,7 @@ struct run {
 /* Why the first instruction cannot be run from the cache. */
 struct refusal {
 	enum obstacle obstacle;
-	int signal;       /* SIGSEGV or SIGILL, if there is no obstacle */
-	uint64_t address; /* that is not executable */
+	struct fault fault; /* if there is no obstacle */
 };
 
 /* With `alone`, the run is one block, and no trigger fires at its start. */

@@ -17,8 +17,9 @@ enum {
 
 struct process {
 	struct session_view view;
-	const struct session_settings *settings;
+	struct session_settings settings;
 	int session_id;
+	char helper[PATH_MAX];
 	char exe[PATH_MAX]; /* what /proc/self/exe would be in a native run */
 	uint32_t exe_file;
 };
@@ -33,6 +34,12 @@ static inline uint64_t page_down(uint64_t address)
 static inline uint64_t page_up(uint64_t address)
 {
 	return page_down(address + PAGE_BYTES - 1);
+}
+
+/* Whether an address can exist at all, with four levels of page tables. */
+static inline bool is_canonical(uint64_t address)
+{
+	return (int64_t)(address << 16) >> 16 == (int64_t)address;
 }
 
 static inline bool fits_int32(int64_t value)

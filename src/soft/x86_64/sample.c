@@ -69,7 +69,7 @@ static uint32_t copy_stack(uint8_t *to, uint64_t sp, uint32_t limit)
 
 void sample_send(struct thread *thread, const struct sample *sample)
 {
-	const struct session_sampler *sampler = &process.settings->samplers[sample->sampler];
+	const struct session_sampler *sampler = &process.settings.samplers[sample->sampler];
 	size_t depth = sampler->branches ? SESSION_BRANCH_STACK_DEPTH : 0;
 	struct sample_message *message = stream_begin(
 		thread, MESSAGE_SAMPLE,

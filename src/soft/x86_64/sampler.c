@@ -28,7 +28,7 @@ struct window {
 static size_t windows_size(void)
 {
 	return sizeof(struct window) * process.view.sizes.site_limit *
-	       process.settings->sampler_count;
+	       process.settings.sampler_count;
 }
 
 void sampler_clear(struct thread *thread)
@@ -39,9 +39,9 @@ void sampler_clear(struct thread *thread)
 
 bool sampler_reads_stacks(void)
 {
-	for (size_t i = 0; i < process.settings->sampler_count; i++)
-		if (process.settings->samplers[i].chain_limit ||
-		    process.settings->samplers[i].stack_size)
+	for (size_t i = 0; i < process.settings.sampler_count; i++)
+		if (process.settings.samplers[i].chain_limit ||
+		    process.settings.samplers[i].stack_size)
 			return true;
 	return false;
 }
@@ -61,7 +61,7 @@ static uint64_t events_so_far(struct thread *thread, size_t sampler)
 	uint64_t counts[SOFT_EVENT_COUNT] = { 0 };
 
 	session_add_slot(&process.view, counters_of(thread), counts);
-	return counts[process.settings->samplers[sampler].event];
+	return counts[process.settings.samplers[sampler].event];
 }
 
 static bool start_sampling(struct thread *thread)
@@ -72,9 +72,9 @@ static bool start_sampling(struct thread *thread)
 	sampling->windows = memory_reserve(windows_size());
 	counters_read(thread, counts);
 	sampling->random =
-		counters_record_number(thread) << 40 ^ counts[process.settings->samplers[0].event];
-	for (size_t i = 0; i < process.settings->sampler_count; i++) {
-		const struct session_sampler *sampler = &process.settings->samplers[i];
+		counters_record_number(thread) << 40 ^ counts[process.settings.samplers[0].event];
+	for (size_t i = 0; i < process.settings.sampler_count; i++) {
+		const struct session_sampler *sampler = &process.settings.samplers[i];
 		uint64_t rate = sampler->event == SOFT_INSTRUCTIONS ? GUESSED_INSTRUCTION_RATE
 								    : GUESSED_RATE;
 
@@ -111,7 +111,7 @@ static void follow_frequency(struct pace *pace, uint64_t frequency, uint64_t eve
 static void review_pace(struct thread *thread, size_t sampler)
 {
 	struct pace *pace = &thread->sampling.paces[sampler];
-	uint64_t frequency = process.settings->samplers[sampler].frequency;
+	uint64_t frequency = process.settings.samplers[sampler].frequency;
 	uint64_t events = events_so_far(thread, sampler);
 
 	if (frequency)
@@ -125,7 +125,7 @@ static void take_sample(struct thread *thread, const struct sample *sample)
 	struct thread_sampling *sampling = &thread->sampling;
 
 	sampling->paces[sample->sampler].fired++;
-	if (!process.settings->samplers[sample->sampler].branches || ring_is_inline() ||
+	if (!process.settings.samplers[sample->sampler].branches || ring_is_inline() ||
 	    sampling->delayed_count == DELAYED_SAMPLE_LIMIT) {
 		sample_send(thread, sample);
 		return;
@@ -177,9 +177,9 @@ static void open_window(struct thread *thread, size_t sampler, struct window *wi
 static int64_t serve(struct thread *thread, const struct whereabouts *found, uint32_t site,
 		     uint32_t sampler)
 {
-	enum soft_event event = process.settings->samplers[sampler].event;
+	enum soft_event event = process.settings.samplers[sampler].event;
 	struct window *window =
-		&thread->sampling.windows[(size_t)site * process.settings->sampler_count + sampler];
+		&thread->sampling.windows[(size_t)site * process.settings.sampler_count + sampler];
 	int64_t weight = process.view.sites[site].key.events[event];
 	int64_t executions = slot_executions(counters_of(thread), site);
 
@@ -218,7 +218,7 @@ bool sampler_overflow(struct thread *thread, const struct whereabouts *found)
 	int64_t countdown = LONGEST_PERIOD;
 
 	if (thread->sampling.windows || start_sampling(thread)) {
-		for (uint32_t i = 0; i < process.settings->sampler_count; i++) {
+		for (uint32_t i = 0; i < process.settings.sampler_count; i++) {
 			int64_t runs = serve(thread, found, site, i);
 
 			countdown = MIN(countdown, runs);
@@ -230,7 +230,7 @@ bool sampler_overflow(struct thread *thread, const struct whereabouts *found)
 
 void sampler_repair(struct thread *thread, uint32_t site)
 {
-	if (process.settings->sampler_count && counters_of(thread).values[site] < 0)
+	if (process.settings.sampler_count && counters_of(thread).values[site] < 0)
 		rearm(thread, site, 0);
 }
 

@@ -29,7 +29,7 @@ static long set_kernel_action(int number, const struct action *action)
 static bool must_catch(int number, const struct action *action)
 {
 	return action->handler > HANDLER_IGNORE || (SIGNAL_BIT(number) & FAULT_SIGNALS) ||
-	       (action->handler == HANDLER_DEFAULT && process.settings->on_crash &&
+	       (action->handler == HANDLER_DEFAULT && process.settings.on_crash &&
 		signal_ends_process(number));
 }
 

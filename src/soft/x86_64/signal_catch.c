@@ -11,7 +11,7 @@ enum {
 	TRAP_PAGE_FAULT = 14,
 	FAULT_PRESENT = 1,
 	FAULT_USER_FETCH = 0x14,
-	ADDRESS_BITS = 47,
+	
 };
 
 static bool lies_in(uint64_t address, const char *start, const char *end)
@@ -77,6 +77,7 @@ void signal_catch(int number, siginfo_t *info, void *context)
 
 	if (fault && !cache_holds(registers[REG_RIP])) {
 		survive_own_fault(registers);
+		thread->signals.access_fault = number;
 		return;
 	}
 	if (!fault && must_wait(thread, number)) {
@@ -93,36 +94,37 @@ void signal_catch(int number, siginfo_t *info, void *context)
 	steer(thread, registers);
 }
 
-void signal_raise(struct thread *thread, int number, int code, uint64_t address)
+void signal_raise(struct thread *thread, struct fault fault)
 {
 	struct thread_signals *signals = &thread->signals;
 
 	if (!signals_block(thread, ALL_BUT_FAULTS) || thread->pending)
 		return;
-	thread->pending = number;
+	thread->pending = fault.signal;
 	memset(&signals->info, 0, sizeof(signals->info));
-	signals->info.si_signo = number;
-	signals->info.si_code = code;
-	signals->info.si_addr = (void *)address;
+	signals->info.si_signo = fault.signal;
+	signals->info.si_code = fault.code;
+	signals->info.si_addr = (void *)fault.address;
 	signals->error_code = 0;
-	signals->trap_number = number == SIGILL ? TRAP_INVALID_OPCODE : TRAP_PROTECTION;
-	if (number == SIGSEGV && code != SI_KERNEL) {
-		signals->error_code = FAULT_USER_FETCH | (code == SEGV_ACCERR ? FAULT_PRESENT : 0);
+	if (fault.signal == SIGILL) {
+		signals->trap_number = TRAP_INVALID_OPCODE;
+	} else if (fault.code == SI_KERNEL) {
+		signals->trap_number = TRAP_PROTECTION;
+	} else {
 		signals->trap_number = TRAP_PAGE_FAULT;
-		signals->fault_address = address;
+		signals->fault_address = fault.address;
+		signals->error_code = FAULT_USER_FETCH;
+		if (fault.signal == SIGSEGV && fault.code == SEGV_ACCERR)
+			signals->error_code |= FAULT_PRESENT;
 	}
 }
 
-void signal_raise_for_fetch(struct thread *thread, int number, uint64_t address)
+struct fault fault_of_fetch(uint64_t address)
 {
-	int64_t top = (int64_t)address >> ADDRESS_BITS;
+	if (!is_canonical(address))
+		return PROTECTION_FAULT;
 
-	if (number == SIGILL)
-		signal_raise(thread, number, ILL_ILLOPN, address);
-	else if (top != 0 && top != -1)
-		signal_raise(thread, number, SI_KERNEL, 0);
-	else if (kernel_call(SYS_msync, page_down(address), PAGE_BYTES, MS_ASYNC))
-		signal_raise(thread, number, SEGV_MAPERR, address);
-	else
-		signal_raise(thread, number, SEGV_ACCERR, address);
+	bool mapped = !kernel_call(SYS_msync, page_down(address), PAGE_BYTES, MS_ASYNC);
+
+	return (struct fault){ SIGSEGV, mapped ? SEGV_ACCERR : SEGV_MAPERR, address };
 }

@@ -231,7 +231,7 @@ void signal_deliver(struct thread *thread)
 	thread->pending = 0;
 	kernel_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof(mask));
 	if (!delivered)
-		signal_raise(thread, SIGSEGV, SI_KERNEL, 0);
+		signal_raise(thread, PROTECTION_FAULT);
 }
 
 long emulate_sigreturn(struct thread *thread)
@@ -248,6 +248,6 @@ long emulate_sigreturn(struct thread *thread)
 		sound = vector_state_restore_from_frame((uint64_t)context.machine.fpregs);
 	}
 	if (!sound)
-		signal_raise(thread, SIGSEGV, SI_KERNEL, 0);
+		signal_raise(thread, PROTECTION_FAULT);
 	return SYSCALL_JUMPED;
 }

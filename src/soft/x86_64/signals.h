@@ -62,9 +62,19 @@ long emulate_masked_wait(struct thread *thread, const struct call *call, uint64_
 /* In signal_catch.c. */
 void signal_catch(int number, siginfo_t *info, void *context);
 
+struct fault {
+	int signal;
+	int code;
+	uint64_t address;
+};
+
+/* What the processor would say of running the code at an address that is not executable. */
+struct fault fault_of_fetch(uint64_t address);
+
 /* Makes a fault pending, unless another signal is. */
-void signal_raise(struct thread *thread, int number, int code, uint64_t address);
-void signal_raise_for_fetch(struct thread *thread, int number, uint64_t address);
+void signal_raise(struct thread *thread, struct fault fault);
+
+#define PROTECTION_FAULT ((struct fault){ SIGSEGV, SI_KERNEL, 0 })
 
 /* In signal_frame.c. */
 void signal_deliver(struct thread *thread);

@@ -33,7 +33,7 @@ bool step_counts_as(struct step step, enum soft_event event)
 /* False if it adds nothing. */
 static bool add_step(struct site_key *key, struct step step)
 {
-	unsigned events = events_of(step) & process.settings->events;
+	unsigned events = events_of(step) & process.settings.events;
 
 	for (unsigned rest = events; rest; rest &= rest - 1)
 		key->events[__builtin_ctz(rest)]++;
@@ -88,7 +88,7 @@ static uint32_t site_for(const struct site_key *key)
 uint32_t counters_block_site(const struct block *block, const struct step *steps)
 {
 	struct site_key key = { 0 };
-	bool profile = process.settings->profile, counts = false;
+	bool profile = process.settings.profile, counts = false;
 
 	for (size_t i = 0; i < block->step_count; i++) {
 		counts |= add_step(&key, steps[i]);

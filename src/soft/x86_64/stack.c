@@ -4,15 +4,10 @@
  */
 #include <linux/prctl.h>
 #include <sys/mman.h>
-#include <sys/personality.h>
 
 #include "soft/x86_64/code_map.h"
+#include "soft/x86_64/layout.h"
 #include "soft/x86_64/loader.h"
-
-/* For when randomisation cannot be turned off: below anything that the kernel would choose. */
-#define FIXED_MAPPING_TOP UINT64_C(0x6f0000000000)
-#define FIXED_STACK_TOP UINT64_C(0x5f0000000000)
-#define FIXED_HEAP UINT64_C(0x5e0000000000)
 
 enum {
 	AUXV_LIMIT = 64,
@@ -20,7 +15,7 @@ enum {
 	STACK_ALIGNMENT = 16,
 	INITIAL_STACK_BYTES = 128 << 10,
 	STACK_GAP = 128 << 20, /* the least that the kernel keeps free for the stack */
-	PROBE_BYTES = 1 << 30,
+	
 };
 
 /* The stack is put together in `buffer`, whose end stands for `top`. */
@@ -31,44 +26,8 @@ struct builder {
 	struct prctl_mm_map map;
 };
 
-static bool layout_is_ours;
+
 static uint64_t stack_top;
-
-static long map_nothing(uint64_t address, uint64_t size, int flags)
-{
-	return kernel_call(SYS_mmap, address, size, PROT_NONE,
-			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
-}
-
-/* The kernel puts a mapping in the highest gap, so every gap above a fixed address is filled. */
-void layout_fix(void)
-{
-	long persona = kernel_call(SYS_personality, 0xffffffff);
-
-	if (process.settings->aslr || (persona >= 0 && (persona & ADDR_NO_RANDOMIZE)))
-		return;
-	layout_is_ours = true;
-
-	long lowest = map_nothing(0, PROBE_BYTES, 0);
-
-	if (kernel_failed(lowest))
-		return;
-	if ((uint64_t)lowest < FIXED_MAPPING_TOP ||
-	    kernel_failed(map_nothing(FIXED_MAPPING_TOP, lowest - FIXED_MAPPING_TOP,
-				      MAP_FIXED_NOREPLACE))) {
-		kernel_call(SYS_munmap, lowest, PROBE_BYTES);
-		return;
-	}
-	for (uint64_t size = PROBE_BYTES; size >= PAGE_BYTES;) {
-		long plug = map_nothing(0, size, 0);
-
-		if (!kernel_failed(plug) && (uint64_t)plug >= FIXED_MAPPING_TOP)
-			continue;
-		if (!kernel_failed(plug))
-			kernel_call(SYS_munmap, plug, size);
-		size /= 2;
-	}
-}
 
 uint64_t stack_floor(uint64_t address)
 {
@@ -121,7 +80,7 @@ static size_t make_auxiliary(struct builder *builder, const struct program *prog
 			     Elf64_auxv_t auxv[AUXV_LIMIT])
 {
 	const char *own_platform = (const char *)own_auxiliary(program, AT_PLATFORM);
-	const void *random = process.settings->aslr
+	const void *random = process.settings.aslr
 				     ? (const void *)own_auxiliary(program, AT_RANDOM)
 				     : "\x9d\x31\xc4\x7a\xe8\x52\x0f\xb6"
 				       "\x63\xdb\x18\xa5\x4e\xf7\x89\x2c";
@@ -177,7 +136,7 @@ static void tell_kernel(struct prctl_mm_map *map, const struct image *image)
 	map->end_code = image->end;
 	map->end_data = image->start;
 	map->brk = !image->bias     ? image->end
-		   : layout_is_ours ? FIXED_HEAP
+		   : layout_is_fixed_by_us() ? FIXED_HEAP
 				    : (uint64_t)kernel_call(SYS_brk, 0);
 	map->start_brk = map->brk;
 	map->exe_fd = UINT32_MAX;
@@ -190,7 +149,7 @@ static uint64_t choose_top(const struct program *program, size_t size)
 	unsigned map_size = 0;
 
 	size = page_up(size) + INITIAL_STACK_BYTES;
-	if (layout_is_ours &&
+	if (layout_is_fixed_by_us() &&
 	    !kernel_failed(kernel_call(
 		    SYS_mmap, FIXED_STACK_TOP - size, size, PROT_READ | PROT_WRITE,
 		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_GROWSDOWN | MAP_FIXED_NOREPLACE, -1, 0)))

@@ -33,7 +33,7 @@ static bool is_gone(const struct thread *asker, pid_t id)
 
 bool stream_is_read(const struct thread *thread)
 {
-	return !process.view.shared->stream.closed && !is_gone(thread, process.settings->launcher);
+	return !process.view.shared->stream.closed && !is_gone(thread, process.settings.launcher);
 }
 
 /* The room that a message takes at `head`, with the padding that keeps it in one piece. */
@@ -95,7 +95,7 @@ void *stream_begin(const struct thread *thread, enum message_type type, size_t r
 	struct session_stream *stream = &process.view.shared->stream;
 	unsigned cpu = 0;
 
-	if (!process.settings->messages)
+	if (!process.settings.messages)
 		return NULL;
 	kernel_call(SYS_getcpu, &cpu);
 	if (!await_turn(stream, thread_current(), room)) {

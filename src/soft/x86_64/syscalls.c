@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/shm.h>
 
 #include "soft/x86_64/code_watch.h"
 #include "soft/x86_64/report.h"
@@ -72,6 +73,21 @@ static long note_namespace(struct thread *thread, const struct call *call)
 	return result;
 }
 
+/* Root lends the session to the user that it is about to become, whose next exec needs it. */
+static long change_user(const struct call *call)
+{
+	uid_t user = (uid_t)call->args[call->number == SYS_setuid ? 0 : 1];
+	struct shmid_ds status = { 0 };
+
+	if (user && user != (uid_t)-1 && !kernel_call(SYS_geteuid) &&
+	    !kernel_call(SYS_shmctl, process.session_id, IPC_STAT, &status) &&
+	    status.shm_segsz == session_size(process.view.sizes)) {
+		status.shm_perm.uid = user;
+		kernel_call(SYS_shmctl, process.session_id, IPC_SET, &status);
+	}
+	return guest_syscall(call);
+}
+
 /* These calls take a pointer to the mask's address. */
 static uint64_t indirect_mask(uint64_t address)
 {
@@ -123,6 +139,10 @@ static long route_process_call(struct thread *thread, struct call *call)
 	case SYS_unshare:
 	case SYS_setns:
 		return note_namespace(thread, call);
+	case SYS_setuid:
+	case SYS_setreuid:
+	case SYS_setresuid:
+		return change_user(call);
 	case SYS_ptrace:
 		/* A debugger would see the translator, and not the program. */
 		return call->args[0] == PTRACE_TRACEME

@@ -217,7 +217,7 @@ void thread_begin(struct thread *thread, uint64_t stack)
 
 void thread_report_end(struct thread *thread, bool whole_process)
 {
-	if (!process.settings->messages)
+	if (!process.settings.messages)
 		return;
 	translator_lock();
 	sampler_finish(thread);

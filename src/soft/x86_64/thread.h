@@ -57,6 +57,7 @@ struct thread_signals {
 	uint64_t wait_mask;      /* of the sigsuspend() or the like that is under way */
 	bool waiting;
 	stack_t stack;
+	int access_fault; /* why guest_read() or the like last failed */
 
 	/* The one that thread.pending announces. */
 	siginfo_t info;
@@ -96,6 +97,7 @@ struct thread {
 	uint64_t spills[R8]; /* the program's values of registers that translated code borrows */
 	void (*leave)(void);
 	uint32_t ring_head;
+	uint32_t last_indirect; /* the block whose branch is being looked up, or 0 */
 
 	uint64_t pc;           /* the program's; valid only outside the cache */
 	_Atomic bool in_cache; /* it may be using translated code or its records */

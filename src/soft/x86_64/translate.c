@@ -58,10 +58,12 @@ static void write_push(struct emitter *out, uint64_t value)
 }
 
 /* With the target in %rax, and both %rax and %rcx borrowed. */
-static void write_lookup(struct emitter *out)
+static void write_lookup(struct writer *writer)
 {
+	struct emitter *out = writer->out;
 	struct address entry = { NO_REGISTER, RCX, 3, (int32_t)(uint64_t)cache.entries, false };
 
+	emit_store_constant(out, NARROW, AT_THREAD(last_indirect), block_number(writer->block));
 	emit_low_word(out, RCX, RAX);
 	emit_jump_through(out, entry);
 }
@@ -97,12 +99,12 @@ static struct block *write_entry(uint64_t pc, bool falls_through)
 
 static bool counts_taken(uint8_t branch)
 {
-	return branch == PERF_BR_COND && (process.settings->events >> SOFT_TAKEN_BRANCHES & 1);
+	return branch == PERF_BR_COND && (process.settings.events >> SOFT_TAKEN_BRANCHES & 1);
 }
 
 static bool records(const struct block *block, uint8_t branch)
 {
-	return (process.settings->branch_types >> branch & 1) && (block->alone || ring_is_inline());
+	return (process.settings.branch_types >> branch & 1) && (block->alone || ring_is_inline());
 }
 
 /* What follows once a branch has been taken. */
@@ -120,7 +122,7 @@ static void write_taken(struct writer *writer, uint8_t branch)
 	if (writer->state.owes_record)
 		write_ring_record(writer);
 	if (is_indirect(branch)) {
-		write_lookup(writer->out);
+		write_lookup(writer);
 	} else {
 		give_back(writer);
 		write_link(writer, OPCODE_JMP, LINK_TAKEN);
@@ -183,12 +185,13 @@ static void write_return(struct writer *writer, const struct fetched *item)
 
 	if (item->is.immediate_size)
 		memcpy(&extra, item->bytes + item->is.length - sizeof(extra), sizeof(extra));
+	writer->block->stack_change = (int64_t)sizeof(uint64_t) + extra;
 	if (!extra) {
 		emit_byte(writer->out, OPCODE_POP | RAX);
 		return;
 	}
 	emit_load(writer->out, RAX, at_register(RSP, 0));
-	emit_lea(writer->out, RSP, at_register(RSP, (int32_t)sizeof(uint64_t) + extra));
+	emit_lea(writer->out, RSP, at_register(RSP, (int32_t)writer->block->stack_change));
 }
 
 static void write_indirect(struct writer *writer, const struct fetched *item,
@@ -200,10 +203,12 @@ static void write_indirect(struct writer *writer, const struct fetched *item,
 	borrow(writer, RCX);
 	if (counter)
 		write_block_counter(writer, *counter);
-	if (item->is.branch == PERF_BR_RET)
+	if (item->is.branch == PERF_BR_RET) {
 		write_return(writer, item);
-	else if (item->is.branch == PERF_BR_IND_CALL)
+	} else if (item->is.branch == PERF_BR_IND_CALL) {
+		writer->block->stack_change = -(int64_t)sizeof(uint64_t);
 		write_push(writer->out, item->pc + item->is.length);
+	}
 	write_taken(writer, item->is.branch);
 }
 

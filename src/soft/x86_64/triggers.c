@@ -25,7 +25,7 @@ static size_t return_hook_count;
 
 static bool want_more(void)
 {
-	return process.view.shared->snapshot_count < process.settings->snapshot_limit;
+	return process.view.shared->snapshot_count < process.settings.snapshot_limit;
 }
 
 /* The triggers of the file that is mapped at `pc`, and the offset of `pc` in it. */
@@ -67,7 +67,7 @@ bool triggers_find_hook(uint64_t pc)
 
 static void send_snapshot(struct thread *thread, int signal, uint32_t tag)
 {
-	size_t depth = process.settings->snapshot_depth;
+	size_t depth = process.settings.snapshot_depth;
 	struct snapshot_message *message = stream_begin(
 		thread, MESSAGE_SNAPSHOT, sizeof(*message) + depth * sizeof(*message->branches));
 
@@ -82,7 +82,7 @@ static void send_snapshot(struct thread *thread, int signal, uint32_t tag)
 
 static void fire(struct thread *thread, uint32_t tag)
 {
-	if (process.view.shared->snapshot_count++ < process.settings->snapshot_limit)
+	if (process.view.shared->snapshot_count++ < process.settings.snapshot_limit)
 		send_snapshot(thread, 0, tag);
 }
 
@@ -192,7 +192,7 @@ void triggers_fire(struct thread *thread)
 
 void triggers_fire_on_crash(struct thread *thread, int signal)
 {
-	if (!process.settings->on_crash)
+	if (!process.settings.on_crash)
 		return;
 	translator_lock();
 	send_snapshot(thread, signal, 0);

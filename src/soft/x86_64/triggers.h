@@ -11,7 +11,7 @@ bool triggers_find_hook(uint64_t pc);
 
 static inline bool triggers_hook_at(uint64_t pc)
 {
-	return process.settings->triggers && triggers_find_hook(pc);
+	return process.settings.triggers && triggers_find_hook(pc);
 }
 
 /* The thread has come to a hook. */
