@@ -14,7 +14,12 @@ static int exec_file(struct soft_pmu *pmu, const char *path, char *const argv[])
 	struct handoff handoff = { .cookie = shared->settings.cookie,
 				   .session_id = pmu->session_id };
 	struct launch launch = {
-		.folder = AT_FDCWD, .path = path, .name = path, .argv = argv, .envp = environ, .helper = pmu->helper,
+		.folder = AT_FDCWD,
+		.path = path,
+		.name = path,
+		.argv = argv,
+		.envp = environ,
+		.helper = pmu->helper,
 	};
 	int code = launch_inspect(&launch);
 

@@ -22,11 +22,19 @@ enum {
 #define HANDOFF_PREFIX "TALLY_SOFT_HANDOFF="
 #define HANDOFF_DISGUISE '='
 
+/* RLIMIT_DATA or RLIMIT_AS, once the program has set it and the kernel's has been made larger. */
+struct memory_limit {
+	uint64_t is_set;
+	uint64_t soft;
+	uint64_t hard;
+};
+
 struct handoff {
 	uint64_t cookie;
 	int session_id;
 	int fd;          /* the ELF file */
 	uint64_t thread; /* the index plus one of the thread that carries on, or 0 */
+	struct memory_limit limits[2];
 };
 
 struct launch {

@@ -1,10 +1,13 @@
 /* Compiled into both tally and the translator, so it calls the kernel directly. */
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/shm.h>
 
 #include "soft/kernel_call.h"
 #include "soft/launch.h"
 
 enum {
+	LEAST_ROOM = 16 << 20, /* for the translator to get as far as the session */
 	PREFIX_LENGTH = sizeof(HANDOFF_PREFIX) - 1,
 	/* Two letters a byte. A fixed length keeps the stack the same from run to run. */
 	HANDOFF_LENGTH = PREFIX_LENGTH + 2 * sizeof(struct handoff),
@@ -106,20 +109,30 @@ static void list_environment(const struct launch *launch, const struct handoff *
 	*envp = NULL;
 }
 
+/* In another IPC namespace the id may be another segment's. */
+static bool can_rejoin(const struct session *shared, int id)
+{
+	size_t size = session_size(shared->settings.sizes);
+	struct shmid_ds status = { 0 };
+	struct rlimit space = { 0 };
+
+	return !kernel_call(SYS_shmctl, id, IPC_STAT, &status) && status.shm_segsz == size &&
+	       !kernel_call(SYS_prlimit64, 0, RLIMIT_AS, NULL, &space) &&
+	       space.rlim_cur > size + LEAST_ROOM;
+}
+
 /* Returns only if the translator cannot be started. */
-static enum obstacle exec_translator(const struct launch *launch,
+static enum obstacle exec_translator(const struct launch *launch, const struct session *shared,
 				     const struct handoff *handoff, const char **scratch)
 {
 	if (!scratch)
 		return OBSTACLE_RESOURCES;
 
-	/* After the exec, a translator that could not reach the session could not say so. */
-	struct session *again = session_attach(handoff->session_id, handoff->cookie);
 	const char **envp = scratch + argument_room(launch);
 
-	if (!again)
+	/* After the exec, a translator that could not reach the session could not say so. */
+	if (!can_rejoin(shared, handoff->session_id))
 		return OBSTACLE_CUT_OFF;
-	kernel_call(SYS_shmdt, again);
 	list_arguments(launch, scratch);
 	list_environment(launch, handoff, envp);
 	kernel_call(SYS_execve, launch->helper, scratch, envp);
@@ -134,7 +147,7 @@ int launch_exec(struct launch *launch, struct session *shared, struct handoff ha
 
 	handoff.fd = launch->fd;
 	if (!obstacle)
-		obstacle = exec_translator(launch, &handoff, scratch);
+		obstacle = exec_translator(launch, shared, &handoff, scratch);
 	if (launch->fd >= 0)
 		kernel_call(SYS_close, launch->fd);
 

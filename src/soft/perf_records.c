@@ -1,5 +1,6 @@
 /* Writing the translator's messages in the kernel's record format. */
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
@@ -228,8 +229,11 @@ static struct tally_error *send_map(struct writer *writer)
 	const struct map_message *map = (const void *)writer->message;
 	const char *path = soft_pmu_file_path(writer->pmu, map->file);
 	bool extended = writer->event->attr.mmap2;
+	bool code = map->protection & PROT_EXEC;
 	struct stat status;
 
+	if (!code && !writer->event->attr.mmap_data)
+		return NULL;
 	begin_record(writer);
 	put_pair(writer, map->header.pid, map->header.tid);
 	put_u64(writer, map->address);
@@ -245,7 +249,7 @@ static struct tally_error *send_map(struct writer *writer)
 	}
 	put_string(writer, path, PATH_MAX - 1);
 	return finish_record(writer, extended ? PERF_RECORD_MMAP2 : PERF_RECORD_MMAP,
-			     PERF_RECORD_MISC_USER);
+			     PERF_RECORD_MISC_USER | (code ? 0 : PERF_RECORD_MISC_MMAP_DATA));
 }
 
 static struct tally_error *send_name(struct writer *writer)

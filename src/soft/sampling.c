@@ -124,6 +124,7 @@ struct tally_error *soft_pmu_add_event(struct soft_pmu *pmu, const struct perf_e
 		settings->sampler_count = (uint32_t)pmu->sampler_count;
 	}
 	settings->events |= 1U << attr->config;
+	settings->data_maps |= attr->mmap_data;
 	settings->messages = true;
 	return NULL;
 }

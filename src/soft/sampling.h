@@ -18,8 +18,8 @@
  * Honoured: sample_period, freq, sample_type (IDENTIFIER, IP, TID, TIME, ADDR as 0, ID, STREAM_ID,
  * CPU, PERIOD, READ, CALLCHAIN, BRANCH_STACK, REGS_USER, STACK_USER, and WEIGHT and DATA_SRC as
  * unknown), read_format, branch_sample_type, sample_regs_user, sample_stack_user, sample_max_stack,
- * exclude_callchain_user, sample_id_all, and mmap, mmap2, comm and task. Other sample types are
- * refused. Times are CLOCK_MONOTONIC.
+ * exclude_callchain_user, sample_id_all, and mmap, mmap2, mmap_data (of files), comm and task.
+ * Other sample types are refused. Times are CLOCK_MONOTONIC.
  */
 MUST_CHECK struct tally_error *soft_pmu_add_event(struct soft_pmu *pmu,
 						  const struct perf_event_attr *attr, uint64_t id,

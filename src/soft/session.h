@@ -76,7 +76,7 @@ struct session_thread {
 	_Atomic pid_t tid; /* set last; 0 until then */
 	pid_t pid;
 	_Atomic struct ledger ledger;
-	uint32_t exe;
+
 	bool foreign_ids; /* they may be of another pid namespace than tally's */
 	char comm[16];
 	uint64_t totals[2][SOFT_EVENT_COUNT];
@@ -106,7 +106,8 @@ struct session_settings {
 	uint32_t cache_size;
 	bool aslr;
 	bool profile;
-	bool messages; /* tally drains the stream */
+	bool messages;  /* tally drains the stream */
+	bool data_maps; /* it wants to hear of files that are not mapped as code, too */
 	bool triggers;
 	bool on_crash;
 	uint32_t snapshot_depth;
@@ -114,7 +115,7 @@ struct session_settings {
 	uint32_t branch_types; /* a bit for each PERF_BR_* to record */
 	uint32_t sampler_count;
 	struct session_sampler samplers[SESSION_SAMPLER_LIMIT];
-	};
+};
 
 struct session_stream {
 	_Atomic uint32_t writer;   /* the thread id that holds the lock */

@@ -56,7 +56,7 @@ struct block {
 		uint64_t target;      /* of a direct branch at its end */
 		int64_t stack_change; /* that an indirect one makes */
 	};
-	int32_t next;    /* where it falls through to, from `pc` */
+	int32_t next; /* where it falls through to, from `pc` */
 	uint32_t code;
 	uint32_t details; /* its steps, then its marks */
 	uint32_t site;

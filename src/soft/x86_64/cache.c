@@ -43,17 +43,21 @@ static struct {
 	uint32_t pages[PAGE_BUCKETS];
 } store;
 
-static size_t choose_size(void)
+static size_t choose_size(const struct memory_limit known[2])
 {
-	static const int limits[] = { RLIMIT_AS, RLIMIT_DATA };
+	static const int limits[] = { RLIMIT_DATA, RLIMIT_AS };
 	size_t size = process.settings.cache_size;
 
-	/* With its tables, the cache takes six times its size of address space. */
+	/* With its tables, the cache takes under six times its size of address space. */
 	for (size_t i = 0; i < COUNT_OF(limits); i++) {
 		struct rlimit limit = { 0 };
 
-		if (!kernel_call(SYS_prlimit64, 0, limits[i], NULL, &limit))
-			size = MIN(size, page_up(limit.rlim_cur / 128));
+		if (kernel_call(SYS_prlimit64, 0, limits[i], NULL, &limit))
+			continue;
+
+		uint64_t allowance = known[i].is_set ? limit.rlim_cur - known[i].soft : 0;
+
+		size = MIN(size, page_up(MAX(limit.rlim_cur / 128, allowance / 6)));
 	}
 	return size;
 }
@@ -78,12 +82,14 @@ static bool map_code(void)
 	store.size = code + stubs + page_up(cache.code_size / 4) + RUN_BYTES;
 	store.size = roundup(store.size, HUGE_PAGE_BYTES);
 
-	long start = kernel_call(SYS_mmap, layout_below_libraries(store.size), store.size, PROT_READ | PROT_WRITE | PROT_EXEC,
+	long start = kernel_call(SYS_mmap, layout_below_libraries(store.size), store.size,
+				 PROT_READ | PROT_WRITE | PROT_EXEC,
 				 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	if (kernel_failed(start))
 		return false;
 	kernel_call(SYS_madvise, start, store.size, MADV_NOHUGEPAGE);
+	process.private_bytes += store.size;
 	store.start = (uint8_t *)start;
 	cache.code = memory_prefer_huge_pages(store.start, code);
 	store.stubs.at = memory_prefer_huge_pages(store.start + code, stubs);
@@ -91,9 +97,9 @@ static bool map_code(void)
 	return true;
 }
 
-bool cache_start(void)
+bool cache_start(const struct memory_limit limits[2])
 {
-	store.nominal_size = choose_size();
+	store.nominal_size = choose_size(limits);
 	store.block_limit = (uint32_t)(store.nominal_size / CODE_BYTES_PER_BLOCK) + RUN_BLOCKS;
 	cache.code_size = store.nominal_size + RUN_BYTES;
 	cache.blocks = memory_reserve_growing((store.block_limit + 1) * sizeof(struct block));

@@ -27,7 +27,7 @@ struct cache {
 extern struct cache cache;
 
 /* The first comes before the program is loaded, so that it lies within reach; the second after. */
-bool cache_start(void);
+bool cache_start(const struct memory_limit limits[2]);
 bool cache_place_entries(void);
 bool cache_overlaps(uint64_t start, uint64_t end);
 

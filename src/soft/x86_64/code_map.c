@@ -134,7 +134,7 @@ void code_map_add(struct region region)
 {
 	code_map_remove(region.start, region.end);
 	insert(region);
-	if (region.protection & PROT_EXEC)
+	if ((region.protection & PROT_EXEC) || (process.settings.data_maps && !region.anonymous))
 		report_map(thread_current(), &region);
 }
 

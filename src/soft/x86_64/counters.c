@@ -135,7 +135,7 @@ void counters_start(struct thread *thread, uint64_t number)
 	}
 	record->foreign_ids = thread->foreign_ids |= record->foreign_ids;
 	record->pid = thread->pid;
-	record->exe = process.exe_file;
+
 	kernel_call(SYS_prctl, PR_GET_NAME, record->comm);
 	record->tid = thread->tid;
 

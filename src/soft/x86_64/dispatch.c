@@ -134,7 +134,7 @@ static struct block *find_block(struct thread *thread, const struct departure *d
 {
 	enum arrival arrival = departure->kind == DEPART_MISS ? ARRIVE_INDIRECTLY : ARRIVE_DIRECTLY;
 
-	if (thread->signals.dispositions->native) {
+	if (thread->view->native) {
 		*refusal = (struct refusal){ .obstacle = OBSTACLE_INSTRUCTION };
 		return NULL;
 	}

@@ -45,15 +45,12 @@ static uint64_t ignored_faults(const struct thread *thread)
 	uint64_t ignored = 0;
 
 	for (int number = 1; number <= SIGNAL_COUNT; number++)
-		if (thread->signals.dispositions->actions[number].handler == HANDLER_IGNORE)
+		if (thread->view->actions[number].handler == HANDLER_IGNORE)
 			ignored |= SIGNAL_BIT(number);
 	return ignored & FAULT_SIGNALS;
 }
 
-/*
- * The new program inherits the mask and what is ignored, so those are made real. Handlers go back
- * to their defaults first, since a signal that the translator caught now would be lost.
- */
+/* The new program inherits the mask and what is ignored, so those are made real first. */
 static long replace_program(struct thread *thread, struct launch *launch, uint64_t mask)
 {
 	struct handoff handoff = { .cookie = process.settings.cookie,
@@ -61,6 +58,7 @@ static long replace_program(struct thread *thread, struct launch *launch, uint64
 				   .thread = counters_record_number(thread) };
 	uint64_t ignored = ignored_faults(thread);
 
+	memcpy(handoff.limits, thread->view->limits, sizeof(handoff.limits));
 	translator_lock();
 	sampler_finish(thread);
 	translator_unlock();
@@ -94,16 +92,18 @@ long emulate_exec(struct thread *thread, const struct call *call)
 				 .path = (const char *)args[0],
 				 .argv = (char *const *)args[1],
 				 .envp = (char *const *)args[2],
-				 .flags = relative ? (int)args[3] : 0, .helper = process.helper };
+				 .flags = relative ? (int)args[3] : 0,
+				 .helper = process.helper };
 	long length = guest_string_length(launch.path);
-	char name[NAME_LIMIT];
+	char name[NAME_LIMIT], exe[PATH_MAX];
 
 	if (length < 0)
 		return -EFAULT;
 	if (length >= PATH_MAX)
 		return -ENAMETOOLONG;
 	launch.name = name_of(&launch, name);
-	launch.path = proc_exe_target(launch.folder, launch.path) ?: launch.path;
+	if (proc_find_exe(launch.folder, launch.path, EXE_TO_OPEN, exe))
+		launch.path = exe;
 
 	long result = -launch_inspect(&launch);
 

@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <sys/personality.h>
 
+#define LARGEST_FENCE ((UINT64_C(1) << 47) - FIXED_MAPPING_TOP)
+
 enum {
 	LIBRARY_ROOM = 1 << 30,
 	PROBE_BYTES = 1 << 20, /* more than any gap between the translator's libraries */
@@ -46,6 +48,7 @@ void layout_start(uint64_t own_loader)
 		top = FIXED_MAPPING_TOP;
 	else
 		above = roundup(own_loader + PROBE_BYTES, HUGE_PAGE_BYTES);
+	process.other_bytes += fixed_by_us ? LARGEST_FENCE : 0;
 	fill_gaps_above(top);
 	below = top - LIBRARY_ROOM;
 }

@@ -46,7 +46,8 @@ static bool choose_place(const struct elf_headers *headers, bool interpreter, st
 	if (image->start >= image->end)
 		return false;
 	if (headers->file.e_type == ET_DYN) {
-		uint64_t hint = interpreter ? layout_above_libraries() : layout_below_libraries(size);
+		uint64_t hint =
+			interpreter ? layout_above_libraries() : layout_below_libraries(size);
 		long room = layout_reserve(hint, size, 0);
 
 		if (kernel_failed(room) || kernel_call(SYS_munmap, room, size))
@@ -102,7 +103,8 @@ static bool map_segment(int fd, uint32_t file, const Elf64_Phdr *segment, uint64
 	return zeroes >= end || map_region(code_map_anonymous(zeroes, end, protection), -1);
 }
 
-static bool load_image(int fd, const struct elf_headers *headers, bool interpreter, struct image *image)
+static bool load_image(int fd, const struct elf_headers *headers, bool interpreter,
+		       struct image *image)
 {
 	uint32_t file = report_needs_names() ? report_descriptor(fd) : 0;
 

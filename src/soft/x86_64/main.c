@@ -13,10 +13,12 @@
 #include "soft/x86_64/loader.h"
 #include "soft/x86_64/report.h"
 #include "soft/x86_64/signals.h"
+#include "soft/x86_64/syscalls.h"
 #include "soft/x86_64/vector_state.h"
 
 enum {
-	INITIAL_FLAGS = 0x202
+	INITIAL_FLAGS = 0x202,
+	OWN_IMAGE_BYTES = 8 << 20, /* with libraries, and room for a few threads */
 };
 
 static struct program program;
@@ -39,7 +41,7 @@ _Noreturn static void run_natively(void)
 {
 	struct thread *thread = thread_list;
 
-	if (thread && thread->signals.dispositions) {
+	if (thread && thread->view) {
 		signals_hand_over(thread, FAULT_SIGNALS);
 		kernel_call(SYS_rt_sigprocmask, SIG_BLOCK, &thread->signals.blocked_faults, NULL,
 			    sizeof(uint64_t));
@@ -75,8 +77,7 @@ static void join_session(void)
 	process.settings = shared->settings;
 	memcpy(process.helper, helper, MIN(strlen(helper), sizeof(process.helper) - 1));
 	process.session_id = handoff.session_id;
-	if (path_of_descriptor(handoff.fd, process.exe))
-		process.exe_file = report_file(process.exe);
+	process.other_bytes = session_size(process.view.sizes) + OWN_IMAGE_BYTES;
 }
 
 int main(int argc, char **argv, char **envp)
@@ -92,13 +93,16 @@ int main(int argc, char **argv, char **envp)
 
 	struct thread *thread = thread_create();
 
-	if (!thread || !decoder_start(has_fsgsbase) || !cache_start() || !code_map_start())
+	if (!thread || !decoder_start(has_fsgsbase) || !cache_start(handoff.limits) ||
+	    !code_map_start())
 		run_natively();
 	kernel_call(SYS_prctl, PR_SET_NAME, path_last_part(program.name));
 	thread_adopt(thread);
 	counters_start(thread, handoff.thread);
 	report_own_name(thread, true);
 	signals_start(thread);
+	memcpy(thread->view->limits, handoff.limits, sizeof(handoff.limits));
+	proc_remember_exe(handoff.fd);
 	if (!load_program(handoff.fd, &program) || !cache_place_entries())
 		run_natively();
 	load_vdso(vdso);

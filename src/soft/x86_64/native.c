@@ -10,12 +10,12 @@
 /* The flush drives the other threads to the dispatcher, where each goes native in turn. */
 static void release_process(struct thread *thread)
 {
-	struct dispositions *dispositions = thread->signals.dispositions;
+	struct process_view *view = thread->view;
 
 	translator_lock();
-	if (!dispositions->native) {
+	if (!view->native) {
 		process.view.shared->obstacles[thread->obstacle ?: OBSTACLE_INSTRUCTION]++;
-		dispositions->native = true;
+		view->native = true;
 		cache_flush();
 		code_watch_give_up_all();
 		signals_hand_over(thread, EVERY_SIGNAL);

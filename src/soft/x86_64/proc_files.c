@@ -1,10 +1,24 @@
 /* The files of /proc that would show the translator, or let the program change behind its back. */
 #include <fcntl.h>
 #include <linux/openat2.h>
+#include <sys/mman.h>
 
 #include "soft/x86_64/code_watch.h"
 #include "soft/x86_64/report.h"
 #include "soft/x86_64/syscalls.h"
+
+/* Every translated process maps a page of its program here, which /proc then links to the file. */
+#define EXE_PAGE UINT64_C(0x563ffffff000)
+#define EXE_PAGE_LINK "/map_files/563ffffff000-564000000000"
+
+static char first_exe_path[PATH_MAX]; /* for where /proc has no such links */
+
+void proc_remember_exe(int fd)
+{
+	kernel_call(SYS_mmap, EXE_PAGE, PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_FIXED_NOREPLACE,
+		    fd, 0);
+	path_of_descriptor(fd, first_exe_path);
+}
 
 /* The number that names the folder of a path's last part, or 0. */
 static pid_t folder_number(const char *path)
@@ -30,29 +44,28 @@ static struct session_thread *find_record(pid_t tid)
 	return NULL;
 }
 
-const char *proc_exe_target(int folder, const char *path)
+bool proc_find_exe(int folder, const char *path, enum exe_use use, char exe[PATH_MAX])
 {
-	char target[PATH_MAX];
+	char link[64] = "/proc/self";
 
-	if (strcmp(path_last_part(path), "exe"))
-		return NULL;
-
-	long length = kernel_call(SYS_readlinkat, folder, path, target, sizeof(target) - 1);
-
-	target[MAX(length, 0)] = '\0';
-	if (strcmp(target, process.helper))
-		return NULL;
+	if (strcmp(path_last_part(path), "exe") || !path_of_link(folder, path, exe) ||
+	    strcmp(exe, process.helper))
+		return false;
 
 	pid_t owner = folder_number(path);
+	char *end = owner ? path_with_number(link, "/proc/", (unsigned)owner) : link + strlen(link);
 
-	if (!owner || owner == thread_current()->pid)
-		return process.exe;
+	memcpy(end, EXE_PAGE_LINK, sizeof(EXE_PAGE_LINK));
 
-	const struct session_thread *record = find_record(owner);
-	const struct session_file *file =
-		record && record->exe ? session_pool_at(process.view.shared, record->exe) : NULL;
-
-	return file ? file->path : NULL;
+	/* Anyone may read the link, but only root may follow it, even to a deleted file. */
+	if (use == EXE_TO_OPEN && !kernel_call(SYS_faccessat, AT_FDCWD, link, F_OK)) {
+		memcpy(exe, link, sizeof(link));
+		return true;
+	}
+	if (path_of_link(AT_FDCWD, link, exe))
+		return true;
+	memcpy(exe, first_exe_path, PATH_MAX);
+	return exe[0] && (!owner || owner == thread_current()->pid);
 }
 
 static long copy_link(const char *target, uint64_t buffer, int room)
@@ -116,12 +129,16 @@ long emulate_path_call(struct thread *thread, struct call *call)
 	if (!path || guest_string_length(path) < 0)
 		return guest_syscall(call);
 
-	const char *target = proc_exe_target(relative ? (int)call->args[0] : AT_FDCWD, path);
+	bool shows = call->number == SYS_readlink || call->number == SYS_readlinkat;
+	char exe[PATH_MAX];
 
-	if (target && (call->number == SYS_readlink || call->number == SYS_readlinkat))
-		return copy_link(target, args[1], (int)args[2]);
-	if (target && follows_link(call))
-		args[0] = (long)target;
+	if (proc_find_exe(relative ? (int)call->args[0] : AT_FDCWD, path,
+			  shows ? EXE_TO_SHOW : EXE_TO_OPEN, exe)) {
+		if (shows)
+			return copy_link(exe, args[1], (int)args[2]);
+		if (follows_link(call))
+			args[0] = (long)exe;
+	}
 
 	int flags = open_flags(call);
 	long result = guest_syscall(call);

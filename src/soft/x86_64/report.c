@@ -82,7 +82,7 @@ void report_map(struct thread *thread, const struct region *region)
 	map->protection = region->protection;
 	map->flags = region->shared ? MAP_SHARED : MAP_PRIVATE;
 	stream_end(&map->header, sizeof(*map));
-	if (process.settings.triggers && region->file)
+	if (process.settings.triggers && region->file && (region->protection & PROT_EXEC))
 		ask_for_triggers(thread, region->file);
 }
 

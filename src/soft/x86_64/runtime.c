@@ -95,13 +95,14 @@ void *memory_reserve(size_t size)
 	if (kernel_failed(address))
 		return NULL;
 	kernel_call(SYS_madvise, address, size, MADV_NOHUGEPAGE);
+	process.private_bytes += size;
 	return (void *)address;
 }
 
 void memory_release(void *memory, size_t size)
 {
-	if (memory)
-		kernel_call(SYS_munmap, memory, size);
+	if (memory && !kernel_call(SYS_munmap, memory, size))
+		process.private_bytes -= size;
 }
 
 void *memory_prefer_huge_pages(void *memory, size_t size)
@@ -177,16 +178,20 @@ char *path_with_number(char *path, const char *folder, unsigned number)
 	return path + length;
 }
 
+bool path_of_link(int folder, const char *link, char path[PATH_MAX])
+{
+	long length = kernel_call(SYS_readlinkat, folder, link, path, PATH_MAX - 1);
+
+	path[MAX(length, 0)] = '\0';
+	return length > 0;
+}
+
 bool path_of_descriptor(int fd, char path[PATH_MAX])
 {
 	char link[64];
 
 	path_with_number(link, "/proc/thread-self/fd/", (unsigned)fd);
-
-	long length = kernel_call(SYS_readlinkat, AT_FDCWD, link, path, PATH_MAX - 1);
-
-	path[MAX(length, 0)] = '\0';
-	return length > 0;
+	return path_of_link(AT_FDCWD, link, path);
 }
 
 void translator_abort(const char *cause)

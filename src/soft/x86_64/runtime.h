@@ -20,8 +20,8 @@ struct process {
 	struct session_settings settings;
 	int session_id;
 	char helper[PATH_MAX];
-	char exe[PATH_MAX]; /* what /proc/self/exe would be in a native run */
-	uint32_t exe_file;
+	_Atomic uint64_t private_bytes; /* this and the next: the translator's address space */
+	uint64_t other_bytes;
 };
 
 extern struct process process;
@@ -70,7 +70,8 @@ const char *path_last_part(const char *path);
 /* Writes a folder's name and a number after it, and returns the end. */
 char *path_with_number(char *path, const char *folder, unsigned number);
 
-/* Sets `path` to what a descriptor refers to. False if /proc cannot say. */
+/* These set `path` to what a link or a descriptor refers to, or to "" and return false. */
+bool path_of_link(int folder, const char *link, char path[PATH_MAX]);
 bool path_of_descriptor(int fd, char path[PATH_MAX]);
 
 _Noreturn void translator_abort(const char *cause);

@@ -10,7 +10,7 @@
 	(EARLY_FLAGS | SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESETHAND | ACTION_RESTORER | \
 	 ACTION_EXPOSE_TAGBITS)
 
-static struct dispositions process_dispositions;
+static struct process_view main_view;
 
 bool signal_ends_process(int number)
 {
@@ -51,12 +51,12 @@ void signals_hand_over(struct thread *thread, uint64_t signals)
 {
 	for (int number = 1; number <= SIGNAL_COUNT; number++)
 		if (signals & SIGNAL_BIT(number) & ~UNBLOCKABLE)
-			set_kernel_action(number, &thread->signals.dispositions->actions[number]);
+			set_kernel_action(number, &thread->view->actions[number]);
 }
 
 void signals_take_back(struct thread *thread, uint64_t signals)
 {
-	const struct action *actions = thread->signals.dispositions->actions;
+	const struct action *actions = thread->view->actions;
 
 	for (int number = 1; number <= SIGNAL_COUNT; number++)
 		if ((signals & SIGNAL_BIT(number)) && must_catch(number, &actions[number]))
@@ -67,9 +67,9 @@ void signals_start(struct thread *thread)
 {
 	uint64_t mask = 0;
 
-	thread->signals.dispositions = &process_dispositions;
+	thread->view = &main_view;
 	for (int number = 1; number <= SIGNAL_COUNT; number++)
-		kernel_call(SYS_rt_sigaction, number, NULL, &process_dispositions.actions[number],
+		kernel_call(SYS_rt_sigaction, number, NULL, &main_view.actions[number],
 			    sizeof(uint64_t));
 	kernel_call(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &mask, sizeof(mask));
 	thread->signals.blocked_faults = mask & FAULT_SIGNALS;
@@ -78,17 +78,17 @@ void signals_start(struct thread *thread)
 		signals_set_mask(thread, mask);
 }
 
-void signals_keep_dispositions(struct thread *thread)
+void signals_keep_actions(struct thread *thread)
 {
-	if (thread->signals.dispositions != &process_dispositions)
-		process_dispositions = *thread->signals.dispositions;
-	thread->signals.dispositions = &process_dispositions;
+	if (thread->view != &main_view)
+		main_view = *thread->view;
+	thread->view = &main_view;
 }
 
 void signals_forget_handlers(struct thread *thread)
 {
 	for (int number = 1; number <= SIGNAL_COUNT; number++) {
-		struct action *action = &thread->signals.dispositions->actions[number];
+		struct action *action = &thread->view->actions[number];
 
 		*action = (struct action){ .handler = action->handler == HANDLER_IGNORE };
 	}
@@ -97,8 +97,8 @@ void signals_forget_handlers(struct thread *thread)
 
 struct action signals_use_action(struct thread *thread, int number)
 {
-	struct dispositions *dispositions = thread->signals.dispositions;
-	struct action *stored = &dispositions->actions[number];
+	struct process_view *view = thread->view;
+	struct action *stored = &view->actions[number];
 
 	translator_lock();
 
@@ -106,7 +106,7 @@ struct action signals_use_action(struct thread *thread, int number)
 
 	if (action.handler > HANDLER_IGNORE && (action.flags & SA_RESETHAND)) {
 		stored->handler = HANDLER_DEFAULT;
-		if (dispositions->native)
+		if (view->native)
 			set_kernel_action(number, stored);
 		else
 			install(number, stored);
@@ -117,7 +117,7 @@ struct action signals_use_action(struct thread *thread, int number)
 
 long emulate_sigaction(struct thread *thread, const struct call *call)
 {
-	struct dispositions *dispositions = thread->signals.dispositions;
+	struct process_view *view = thread->view;
 	int number = (int)call->args[0];
 	uint64_t new_address = call->args[1], old_address = call->args[2];
 	struct action action = { 0 };
@@ -133,14 +133,14 @@ long emulate_sigaction(struct thread *thread, const struct call *call)
 	action.mask &= ~UNBLOCKABLE;
 	translator_lock();
 
-	struct action old = dispositions->actions[number];
+	struct action old = view->actions[number];
 
-	if (dispositions->native || thread->pending)
+	if (view->native || thread->pending)
 		result = SYSCALL_NOT_STARTED;
 	else if (new_address)
 		result = install(number, &action);
 	if (new_address && !result)
-		dispositions->actions[number] = action;
+		view->actions[number] = action;
 	translator_unlock();
 	if (!result && old_address && !guest_write(old_address, &old, sizeof(old)))
 		return -EFAULT;

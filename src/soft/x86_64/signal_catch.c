@@ -11,7 +11,6 @@ enum {
 	TRAP_PAGE_FAULT = 14,
 	FAULT_PRESENT = 1,
 	FAULT_USER_FETCH = 0x14,
-	
 };
 
 static bool lies_in(uint64_t address, const char *start, const char *end)

@@ -36,7 +36,7 @@ void signals_hand_over(struct thread *thread, uint64_t signals);
 void signals_take_back(struct thread *thread, uint64_t signals);
 
 /* For a new process: its actions may lie in the memory of a thread that it does not have. */
-void signals_keep_dispositions(struct thread *thread);
+void signals_keep_actions(struct thread *thread);
 void signals_forget_handlers(struct thread *thread);
 
 /* The action that a signal gets now, which resets a handler for one use. */

@@ -15,7 +15,6 @@ enum {
 	STACK_ALIGNMENT = 16,
 	INITIAL_STACK_BYTES = 128 << 10,
 	STACK_GAP = 128 << 20, /* the least that the kernel keeps free for the stack */
-	
 };
 
 /* The stack is put together in `buffer`, whose end stands for `top`. */
@@ -25,7 +24,6 @@ struct builder {
 	uint64_t sp;
 	struct prctl_mm_map map;
 };
-
 
 static uint64_t stack_top;
 
@@ -80,10 +78,9 @@ static size_t make_auxiliary(struct builder *builder, const struct program *prog
 			     Elf64_auxv_t auxv[AUXV_LIMIT])
 {
 	const char *own_platform = (const char *)own_auxiliary(program, AT_PLATFORM);
-	const void *random = process.settings.aslr
-				     ? (const void *)own_auxiliary(program, AT_RANDOM)
-				     : "\x9d\x31\xc4\x7a\xe8\x52\x0f\xb6"
-				       "\x63\xdb\x18\xa5\x4e\xf7\x89\x2c";
+	const void *random = process.settings.aslr ? (const void *)own_auxiliary(program, AT_RANDOM)
+						   : "\x9d\x31\xc4\x7a\xe8\x52\x0f\xb6"
+						     "\x63\xdb\x18\xa5\x4e\xf7\x89\x2c";
 	uint64_t platform = push_string(builder, own_platform ?: "x86_64");
 	const uint64_t changes[][2] = {
 		{ AT_RANDOM, push(builder, random, RANDOM_BYTES) },
@@ -135,9 +132,9 @@ static void tell_kernel(struct prctl_mm_map *map, const struct image *image)
 	map->start_code = map->start_data = image->start;
 	map->end_code = image->end;
 	map->end_data = image->start;
-	map->brk = !image->bias     ? image->end
+	map->brk = !image->bias              ? image->end
 		   : layout_is_fixed_by_us() ? FIXED_HEAP
-				    : (uint64_t)kernel_call(SYS_brk, 0);
+					     : (uint64_t)kernel_call(SYS_brk, 0);
 	map->start_brk = map->brk;
 	map->exe_fd = UINT32_MAX;
 	kernel_call(SYS_prctl, PR_SET_MM, PR_SET_MM_MAP, map, sizeof(*map));

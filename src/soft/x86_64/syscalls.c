@@ -143,6 +143,10 @@ static long route_process_call(struct thread *thread, struct call *call)
 	case SYS_setreuid:
 	case SYS_setresuid:
 		return change_user(call);
+	case SYS_getrlimit:
+	case SYS_setrlimit:
+	case SYS_prlimit64:
+		return emulate_limit(thread, call);
 	case SYS_ptrace:
 		/* A debugger would see the translator, and not the program. */
 		return call->args[0] == PTRACE_TRACEME

@@ -24,5 +24,16 @@ long emulate_exec(struct thread *thread, const struct call *call);
 long emulate_path_call(struct thread *thread, struct call *call);
 long emulate_write(struct thread *thread, const struct call *call);
 
-/* What a path stands for, if it is the `exe` link of a translated process; or else NULL. */
-const char *proc_exe_target(int folder, const char *path);
+/* Keeps hold of the program's file, without a descriptor. */
+void proc_remember_exe(int fd);
+
+enum exe_use {
+	EXE_TO_SHOW,
+	EXE_TO_OPEN,
+};
+
+/* Sets `exe` to the program's file, if `path` is the `exe` link of a translated process. */
+bool proc_find_exe(int folder, const char *path, enum exe_use use, char exe[PATH_MAX]);
+
+/* In limits.c. */
+long emulate_limit(struct thread *thread, const struct call *call);

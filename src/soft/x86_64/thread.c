@@ -104,12 +104,13 @@ static void inherit(struct thread *child, const struct thread *parent, uint64_t 
 	memcpy(child->registers, parent->registers, sizeof(child->registers));
 	child->flags = parent->flags;
 	child->foreign_ids = parent->foreign_ids;
+	child->view = parent->view;
 	child->signals = parent->signals;
 	if (!(flags & CLONE_VFORK))
 		child->signals.stack = (stack_t){ 0 };
 	if (!(flags & CLONE_SIGHAND)) {
-		child->own_dispositions = *parent->signals.dispositions;
-		child->signals.dispositions = &child->own_dispositions;
+		child->own_view = *parent->view;
+		child->view = &child->own_view;
 	}
 }
 
@@ -193,7 +194,7 @@ static void forget_other_threads(struct thread *survivor)
 	}
 	translator_unlock_for(survivor);
 	sampler_clear(survivor);
-	signals_keep_dispositions(survivor);
+	signals_keep_actions(survivor);
 }
 
 void thread_begin(struct thread *thread, uint64_t stack)

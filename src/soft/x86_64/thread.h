@@ -45,14 +45,14 @@ struct action {
 	uint64_t mask;
 };
 
-/* What the program believes its signal actions to be. */
-struct dispositions {
+/* What a process believes of itself. One made by vfork has its own, in its parent's memory. */
+struct process_view {
 	struct action actions[SIGNAL_COUNT + 1];
-	bool native; /* they are the kernel's now: every thread that has them is to go native */
+	struct memory_limit limits[2];
+	bool native; /* the actions are the kernel's now, and each thread is to go native */
 };
 
 struct thread_signals {
-	struct dispositions *dispositions;
 	uint64_t blocked_faults; /* which the kernel must go on delivering */
 	uint64_t wait_mask;      /* of the sigsuspend() or the like that is under way */
 	bool waiting;
@@ -119,13 +119,14 @@ struct thread {
 	} renaming; /* an open /proc/PID/task/TID/comm */
 	void *exec_scratch;
 	size_t exec_scratch_size;
+	struct process_view *view;
 	struct thread_signals signals;
 	struct thread_sampling sampling;
 
 	/* What follows is kept when the memory is reused for another thread. */
 	_Atomic bool in_use;
 	struct thread *next;
-	struct dispositions own_dispositions; /* of a process that shares only memory */
+	struct process_view own_view; /* of a process that shares only memory */
 	uint64_t ring_from[RING_SIZE];
 	uint64_t ring_to[RING_SIZE];
 } __attribute__((aligned(PAGE_BYTES)));
