@@ -47,7 +47,9 @@ class TestSnapshots:
         source = (ROOT / "tests/branches/story.c").read_text().splitlines()
         assert "the loop's body" in source[int(snapshot["branches"][1]["to_line"].split(":")[-1]) - 1]
 
-    @pytest.mark.parametrize("name, depth", [("wander", 4096), ("choose", 32), ("count_down", 7), ("leaf", 1)])
+    @pytest.mark.parametrize("name, depth", [
+        ("wander", 4096), ("choose", 32), ("count_down", 7), ("leaf", 1),
+    ])
     @pytest.mark.parametrize("suffix", ["", "%return"])
     def test_the_ring_is_what_single_stepping_sees(self, tmp_path, name, depth, suffix):
         stepped(STATIC_STORY, flags=["-b", tmp_path / "trace"])
@@ -154,7 +156,8 @@ class TestSnapshots:
 
     def test_a_termination_is_passed_on_and_shows_where_the_command_was(self):
         command = [TALLY, "branches", "--soft", "--on-crash", "sh", "-c", "echo; while :; do :; done"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, env=ENVIRONMENT, start_new_session=True) as run:
+        with subprocess.Popen(command, stdout=subprocess.PIPE, env=ENVIRONMENT,
+                              start_new_session=True) as run:
             try:
                 run.stdout.readline()
                 run.terminate()

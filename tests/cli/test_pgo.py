@@ -35,14 +35,15 @@ def check_sample_profile(folder):
 def test_clang_gets_the_known_ratios(folder):
     script = tally("script", "-F", "ip,brstack", "--show-mmap-events", cwd=folder).stdout
     (folder / "prog.script").write_text(script)
-    tool("llvm-profgen-14", "--binary=prog", "--perfscript=prog.script", "--format=text", "--output=prog.prof",
-         cwd=folder)
+    tool("llvm-profgen-14", "--binary=prog", "--perfscript=prog.script", "--format=text",
+         "--output=prog.prof", cwd=folder)
     check_sample_profile(folder)
 
     optimise = ["clang", *FLAGS, "-fprofile-sample-use=prog.prof", SOURCE, "-o"]
     code = tool(*optimise, "-", "-S", "-emit-llvm", cwd=folder)
     body = re.search(r"^define [^\n]*@dispatch\(.*?^}", code, re.M | re.S)[0]
-    weights = [map(int, re.search(rf'^{node} = .*"branch_weights", i32 (\d+), i32 (\d+)', code, re.M).groups())
+    weights = [map(int, re.search(rf"^{node} = .*branch_weights., i32 (\d+), i32 (\d+)",
+                                  code, re.M).groups())
                for node in re.findall(r"br i1 .*!prof (!\d+)", body)]
     assert [max(a, b) / (a + b) for a, b in weights] == pytest.approx([70 / 100, 25 / 30], abs=0.03)
     tool(*optimise, "tuned", cwd=folder)

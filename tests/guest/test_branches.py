@@ -13,7 +13,8 @@ CHECKED = [f"check errno={errno.ENOENT}"]
 
 # What a return probe might leave, newest first: its own three branches, then the function's.
 RECORD = ["bpf_get_branch_snapshot", "schedule", "migrate_disable", "trace_call_bpf",
-          "__kretprobe_trampoline_handler", "migrate_disable", "vfs_read", "do_exit", "rw_verify_area", "vfs_read"]
+          "__kretprobe_trampoline_handler", "migrate_disable", "vfs_read", "do_exit",
+          "rw_verify_area", "vfs_read"]
 FAKE_LBR = " ".join(f"$(grep -m 1 -i ' t {name}$' /proc/kallsyms | cut -c 1-16)" for name in RECORD)
 
 
@@ -27,7 +28,8 @@ def results():
         "forbidden": "deliver do_debug_exception child",
         "no record": "tally branches --at kernel:vfs_read%return -a",
         "no source": "tally branches --on-crash true",
-        "fake": f'FAKE_LBR="{FAKE_LBR}" tally-fake-lbr branches --json --at kernel:vfs_read%return cat /dev/null',
+        "fake": f'FAKE_LBR="{FAKE_LBR}" tally-fake-lbr branches --json '
+                "--at kernel:vfs_read%return cat /dev/null",
         "unwind": "unwind_self",
     }, files=[BUILD / "tally-fake-lbr"])
 
