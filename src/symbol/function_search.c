@@ -54,7 +54,7 @@ static bool is_match(const struct visit *visit, const struct symbol *symbol)
 /* SIZE_MAX for a name that is no help. */
 static size_t distance_to(const struct visit *visit, const char *name)
 {
-	size_t length = strlen(name), allowed = visit->length / 3 + 1;
+	size_t length = strlen(name), allowed = MAX(visit->length / 3, 1);
 	size_t difference = MAX(length, visit->length) - MIN(length, visit->length);
 	size_t edits = difference <= allowed ? edit_distance(visit->search->name, name) : SIZE_MAX;
 	size_t distance = edits <= allowed ? edits * EDIT_COST : SIZE_MAX;
@@ -145,6 +145,12 @@ static int compare_starts(const void *a, const void *b)
 		       (*(const struct symbol *const *)b)->start);
 }
 
+static bool is_stripped(struct image *image)
+{
+	return image_file(image)->elf && !elf_file_section(&image->file, ".symtab") &&
+	       !elf_file_section(image_debug_file(image), ".symtab");
+}
+
 struct tally_error *function_search_in(struct function_search *search, struct image *image,
 				       symbol_list *matches)
 {
@@ -159,13 +165,14 @@ struct tally_error *function_search_in(struct function_search *search, struct im
 			matches->items[kept++] = *match;
 	matches->count = kept;
 	search->found |= kept > 0;
-	search->images_searched++;
+	if (!search->images_searched++ && is_stripped(image))
+		search->stripped_program = image->path;
 	return NULL;
 }
 
 struct tally_error *function_search_failure(const struct function_search *search, const char *where)
 {
-	AUTO_TEXT struct text names = { 0 };
+	AUTO_TEXT struct text remedy = { 0 };
 	struct tally_error *error =
 		search->is_unresolved
 			? error_input("'%s' is an ifunc: name the function that it chooses",
@@ -173,9 +180,14 @@ struct tally_error *function_search_failure(const struct function_search *search
 			: error_input("there is no function '%s' in %s", search->name, where);
 
 	for (size_t i = 0; i < SUGGESTION_LIMIT && search->nearest[i].name; i++)
-		text_printf(&names, "%s'%s'", i ? ", " : "", search->nearest[i].name);
-	if (names.length)
-		return error_with_remedy(error, "the nearest names: %s", text_string(&names));
-	return error_with_remedy(error, "a function that was inlined or stripped has no symbol; "
-					"'nm -C FILE' lists those that have one");
+		text_printf(&remedy, "%s'%s'",
+			    i ? ", " : "the nearest names: ", search->nearest[i].name);
+	if (!remedy.length)
+		text_append_string(&remedy, "a function that was always inlined has no symbol");
+	if (search->stripped_program)
+		text_printf(
+			&remedy,
+			"; '%s' is stripped, so build it with symbols or install its debug file",
+			search->stripped_program);
+	return error_with_remedy(error, "%s", text_string(&remedy));
 }

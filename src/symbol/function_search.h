@@ -17,6 +17,7 @@ struct suggestion {
 struct function_search {
 	const char *name;       /* mangled, or demangled without parameters */
 	size_t images_searched; /* the first is taken for the program, whose names are likeliest */
+	const char *stripped_program; /* its path, if it has only its exported names */
 	bool found;
 	bool is_unresolved; /* an ifunc has the name, but its choice of function is unknown */
 	struct suggestion nearest[SUGGESTION_LIMIT];

@@ -139,6 +139,22 @@ class TestSnapshots:
         message = tally("branches", "--soft", "--at", typed, STORY, status=2).stderr
         assert f"no function '{typed}'" in message and f"'{nearest}'" in message
 
+    def test_a_stripped_program_is_named_as_the_cause(self, tmp_path):
+        tool("strip", "-o", tmp_path / "bare", STORY)
+        message = tally("branches", "--soft", "--at", "wander", tmp_path / "bare", status=2).stderr
+        assert "bare' is stripped" in message
+
+    @pytest.mark.parametrize("leave", ["return inner(n + 1)", "if (n) longjmp(back, 1); return inner(n)"])
+    def test_a_return_after_a_tail_call_counts_and_a_longjmp_does_not(self, tmp_path, leave):
+        source = f"""#include <setjmp.h>
+            jmp_buf back;
+            __attribute__((noipa)) int inner(int n) {{ return n; }}
+            __attribute__((noipa)) int outer(int n) {{ {leave}; }}
+            int main(void) {{ if (!setjmp(back)) outer(1); inner(0); outer(0); return 3; }}"""
+        tool("gcc", "-O2", "-xc", "-", "-o", tmp_path / "a", input=source)
+        taken = snapshots("--at", "outer%return", "--count", 0, command=[tmp_path / "a"])
+        assert list(map(newest, taken)) == [("RET", "inner", "main")] * (1 if "longjmp" in leave else 2)
+
     def test_an_ifunc_of_a_static_program_is_refused(self):
         message = tally("branches", "--soft", "--at", "strlen", STATIC_STORY, status=2).stderr
         assert "ifunc" in message and "'__strlen_" in message
