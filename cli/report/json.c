@@ -26,16 +26,13 @@ static void put_key(struct json *json, const struct report *report, const struct
 	}
 }
 
-/* What the hardware did not record is null, never 0. */
 static void put_branch_figures(struct json *json, const struct hot_table *table,
 			       const struct hot_row *row)
 {
 	json_put_unsigned(json, "count", row->self.samples);
 	json_put_real(json, "percent", hot_row_percent(table, row));
-	if (table->has_predictions)
-		json_put_unsigned(json, "mispredicted", row->mispredicted);
-	else
-		json_put_string(json, "mispredicted", NULL);
+	json_put_unsigned(json, "predicted", row->predicted);
+	json_put_unsigned(json, "mispredicted", row->mispredicted);
 	if (row->timed)
 		json_put_real(json, "mean_cycles", (double)row->cycles / (double)row->timed);
 	else

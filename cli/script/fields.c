@@ -127,7 +127,10 @@ unsigned fields_for_event(const struct field_choice *choice, const struct perf_e
 			  bool with_chains)
 {
 	const struct field_edit *edit = edit_for(choice, attr);
-	unsigned fields = edit->replaces_defaults ? 0 : default_fields(attr, with_chains);
+	/* As in perf, any -F leaves a tracepoint's call chain out unless it asks for ip. */
+	bool is_edited = edit->added || edit->removed;
+	unsigned fields =
+		edit->replaces_defaults ? 0 : default_fields(attr, with_chains && !is_edited);
 
 	fields = (fields | edit->added) & ~edit->removed;
 	for (size_t i = 0; i < COUNT_OF(specs); i++)

@@ -217,22 +217,26 @@ static struct tally_error *put_data_address(struct printer *printer,
 	return NULL;
 }
 
+/* `style` is one of FIELDS_OF_BRANCHES. */
 static struct tally_error *put_branch_end(struct printer *printer, const struct thread *thread,
-					  uint64_t address, unsigned fields)
+					  uint64_t address, unsigned style, bool with_dso)
 {
+	static const struct place unresolved;
+	const struct place *place = &unresolved;
 	struct text *out = &printer->sink.text;
-	const struct place *place = NULL;
 
-	if (fields & FIELD_DSO || !(fields & FIELD_BRSTACK))
+	if (with_dso || style != FIELD_BRSTACK)
 		TRY(tracker_resolve(printer->playback->replay.tracker, thread,
 				    PERF_RECORD_MISC_CPUMODE_UNKNOWN, address, &place));
-	if (fields & FIELD_BRSTACK || !(fields & FIELD_BRSTACKSYM)) {
-		text_append(out, "0x", 2);
-		put_hex(out, fields & FIELD_BRSTACK ? address : place->position, 0);
-	} else {
+	if (style == FIELD_BRSTACKOFF && place->dso)
+		address = place->position - place->dso->base;
+	if (style == FIELD_BRSTACKSYM) {
 		put_symbol(out, place, true);
+	} else {
+		text_append(out, "0x", 2);
+		put_hex(out, address, 0);
 	}
-	if (fields & FIELD_DSO)
+	if (with_dso)
 		put_dso(out, place);
 	text_append_char(out, '/');
 	return NULL;
@@ -241,6 +245,8 @@ static struct tally_error *put_branch_end(struct printer *printer, const struct 
 static struct tally_error *put_branches(struct printer *printer, const struct record_sample *sample,
 					const struct thread *thread, unsigned fields)
 {
+	unsigned styles = fields & FIELDS_OF_BRANCHES,
+		 style = styles & -styles; /* the first wins */
 	struct text *out = &printer->sink.text;
 
 	for (size_t i = 0; i < sample->branch_count; i++) {
@@ -253,10 +259,10 @@ static struct tally_error *put_branches(struct printer *printer, const struct re
 			flags[2] = 'X';
 		if (branch.aborted)
 			flags[4] = 'A';
-		if (fields & FIELD_BRSTACK || !(fields & FIELD_BRSTACKSYM))
+		if (style != FIELD_BRSTACKSYM)
 			text_append_char(out, ' ');
-		TRY(put_branch_end(printer, thread, branch.from, fields));
-		TRY(put_branch_end(printer, thread, branch.to, fields));
+		TRY(put_branch_end(printer, thread, branch.from, style, fields & FIELD_DSO));
+		TRY(put_branch_end(printer, thread, branch.to, style, fields & FIELD_DSO));
 		text_append(out, flags, strlen(flags));
 		put_decimal(out, branch.cycles, 0, ' ');
 		text_append_char(out, '/');

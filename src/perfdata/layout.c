@@ -167,8 +167,6 @@ static struct tally_error *check_finished(struct source *source, size_t feature_
 	layout->is_unfinished =
 		feature_offset < layout->data_start + feature_count * PERFDATA_SECTION_SIZE ||
 		feature_offset > layout->file_size;
-	if (layout->is_unfinished)
-		layout->data_end = STREAM_UNBOUNDED;
 	return NULL;
 }
 
@@ -194,8 +192,8 @@ struct tally_error *layout_read(int fd, const char *name, struct perfdata_header
 	if (header_size != PERFDATA_FILE_HEADER_SIZE && header_size != AT_FEATURE_BITS)
 		return error_corrupt(name, AT_HEADER_SIZE, "no header takes %" PRIu64 " bytes",
 				     header_size);
-	take_section(&in); /* names of tracepoints, which the tracing data repeats */
 
+	struct section obsolete = take_section(&in);
 	size_t feature_count = header_size > AT_FEATURE_BITS ? list_features(&in, features) : 0;
 
 	TRY(read_events(&source, events, entry_size));
@@ -204,7 +202,13 @@ struct tally_error *layout_read(int fd, const char *name, struct perfdata_header
 		return error_corrupt(name, AT_DATA, "its data lies outside the file");
 	layout->data_start = data.offset;
 	layout->data_end = data.offset + data.size;
+	/* tally keeps the size current while it records, and marks the file like this until done.
+	 */
+	layout->is_unfinished = !feature_count && obsolete.offset == data.offset && !obsolete.size;
 	if (!data.size)
 		TRY(check_finished(&source, feature_count));
-	return layout->is_unfinished ? NULL : read_features(&source, features, feature_count);
+	if (!layout->is_unfinished)
+		return read_features(&source, features, feature_count);
+	layout->data_end = STREAM_UNBOUNDED;
+	return NULL;
 }

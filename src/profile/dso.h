@@ -22,6 +22,7 @@ struct dso {
 	struct build_id build_id;
 	size_t number;          /* 0, 1, 2... */
 	size_t same_name;       /* a number shared by all that have this name */
+	uint64_t base;          /* where a part of the kernel starts */
 	int32_t pid;            /* of DSO_JIT */
 	struct symbol function; /* of DSO_KSYMBOL */
 	struct image *image;

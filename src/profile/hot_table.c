@@ -60,6 +60,7 @@ struct tally_error *hot_table_add_branch(struct hot_table *table, const struct s
 
 	weight_add(&row->self, (struct weight){ 1, 1 });
 	row->total = row->self;
+	row->predicted += branch->mispredicted == 'N';
 	row->mispredicted += branch->mispredicted == 'Y';
 	row->cycles += branch->cycles;
 	row->timed += branch->cycles > 0;

@@ -7,8 +7,8 @@ struct hot_row {
 	struct subject subject; /* the first that fell in it */
 	struct weight self;
 	struct weight total; /* with the samples that had it among their callers */
-	/* Of branches: how many were mispredicted, and the sum over those that have cycles. */
-	uint64_t mispredicted, cycles, timed;
+	/* Of branches: how many are known to have gone each way, and the cycles of the timed. */
+	uint64_t predicted, mispredicted, cycles, timed;
 	size_t last_stack; /* plus one; recursion must not count a stack twice */
 };
 

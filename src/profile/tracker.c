@@ -109,6 +109,8 @@ static struct tally_error *add_mapping(struct tracker *tracker, struct process *
 				       struct mapping mapping)
 {
 	process->version = ++tracker->last_version;
+	if (process == &tracker->kernel && mapping.dso)
+		mapping.dso->base = mapping.start;
 	return space_map(&process->space, mapping);
 }
 
@@ -222,7 +224,9 @@ static bool is_kernel_address(const struct tracker *tracker, uint64_t address)
 {
 	const struct mapping *mapping = space_find(&tracker->kernel.space, address);
 
-	return address > INT64_MAX || (mapping && mapping->start);
+	if (address > INT64_MAX || !mapping)
+		return address > INT64_MAX;
+	return mapping->start && (address <= UINT32_MAX || mapping->end <= INT64_MAX);
 }
 
 struct tally_error *tracker_locate(struct tracker *tracker, const struct thread *thread,

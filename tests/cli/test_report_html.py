@@ -1,0 +1,112 @@
+"""The page of --html, in Chromium."""
+import os
+import re
+
+import pytest
+
+import perfdata as pd
+from perfdata import Recording
+from support import need_program, tally
+
+webdriver = pytest.importorskip("selenium.webdriver", reason="python3-selenium is not installed")
+
+HOSTILE = ["</script>", "<img src=x onerror=document.title='run'>", "<!--<script>", "a&amp;b\u2028"]
+
+
+@pytest.fixture(name="browser", scope="module")
+def chromium(tmp_path_factory):
+    options = webdriver.ChromeOptions()
+    options.binary_location = need_program("chromium")
+    for flag in ("headless", "disable-gpu", "disable-quic", "no-first-run", "disable-background-networking",
+                 "disable-component-update", "disable-sync", "window-size=1200,800",
+                 f"user-data-dir={tmp_path_factory.mktemp('chromium')}"):
+        options.add_argument(f"--{flag}")
+    if os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    service = webdriver.chrome.service.Service(need_program("chromedriver"))
+    with webdriver.Chrome(service=service, options=options) as driver:
+        yield driver
+
+
+def show(browser, recording, folder):
+    tally("report", "-i", recording.save(folder), "--html", folder / "page.html")
+    browser.get((folder / "page.html").as_uri())
+
+
+@pytest.fixture(name="page")
+def page_of_known_stacks(browser, tmp_path):
+    recording = Recording(("cycles", "misses"), pd.USUAL | pd.CALLCHAIN)
+    recording.comm(1, "prog")
+    recording.stack("main", "walk", "walk", "leaf", times=5)
+    recording.stack("main", "parse", "leaf", times=1)
+    recording.stack("main", "parse", times=3)
+    recording.stack("main", "idle", times=1)
+    recording.stack("main", "fetch", event=1)
+    show(browser, recording, tmp_path)
+    yield browser
+    assert browser.get_log("browser") == []
+
+
+def find(page, selector):
+    return page.find_elements("css selector", selector)
+
+
+def boxes(page, selector=".frame"):
+    """Each box's name, and its width in percent of the graph's."""
+    whole = find(page, ".frame")[0].rect["width"]
+    return [(box.get_attribute("textContent"), round(100 * box.rect["width"] / whole))
+            for box in find(page, selector)]
+
+
+def table(page):
+    return [[cell.text for cell in find(row, "td")[:4]] for row in find(page, "tbody tr")]
+
+
+def test_widths_follow_the_samples(page):
+    assert boxes(page) == [("all", 100), ("prog", 100), ("main", 100), ("walk", 50), ("parse", 40), ("idle", 10),
+                           ("walk", 50), ("leaf", 10), ("leaf", 50)]
+
+
+def test_zoom(page):
+    find(page, ".frame")[4].click()
+    assert boxes(page) == [("all", 100), ("prog", 100), ("main", 100), ("parse", 100), ("leaf", 25)]
+    find(page, "#reset")[0].click()
+    assert len(boxes(page)) == 9
+
+
+def test_search_counts_a_recursive_stack_once(page):
+    find(page, "#search")[0].send_keys("WAL")
+    assert boxes(page, ".match") == [("walk", 50), ("walk", 50)]
+    assert find(page, "#matched")[0].text == "Matched: 50.00%"
+    assert table(page) == [["0.00%", "50.00%", "0", "walk"]]
+
+
+def test_table(page):
+    assert table(page)[:2] == [["60.00%", "60.00%", "6", "leaf"], ["30.00%", "40.00%", "3", "parse"]]
+    find(page, "th[data-key=total]")[0].click()
+    assert [row[3] for row in table(page)] == ["main", "leaf", "walk", "parse", "idle"]
+    find(page, "tbody button")[1].click()
+    assert find(page, "#matched")[0].text == "Matched: 60.00%"
+
+
+def test_choosing_another_event(page):
+    find(page, "option")[1].click()
+    assert [name for name, _ in boxes(page)] == ["all", "prog", "main", "fetch"]
+
+
+def test_names_stay_text_and_nothing_is_fetched(browser, tmp_path):
+    recording = Recording((HOSTILE[1],), pd.USUAL | pd.CALLCHAIN)
+    recording.comm(1, "</script>")
+    recording.stack(*HOSTILE)
+    show(browser, recording, tmp_path)
+    assert [name for name, _ in boxes(browser)] == ["all", "</script>", *HOSTILE]
+    assert {button.get_attribute("textContent") for button in find(browser, "tbody button")} == set(HOSTILE)
+    assert not find(browser, "img") and len(find(browser, "script")) == 2 and browser.title != "run"
+    assert not re.search(r"https?:|<link|@import", (tmp_path / "page.html").read_text())
+
+
+def test_a_recording_without_samples_says_so(browser, tmp_path):
+    show(browser, Recording(), tmp_path)
+    assert "no samples" in find(browser, "#warning")[0].text
+    assert browser.get_log("browser") == []
