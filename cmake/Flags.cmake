@@ -17,7 +17,7 @@ target_compile_definitions(tally_warnings INTERFACE _GNU_SOURCE _FILE_OFFSET_BIT
   TALLY_VERSION="${PROJECT_VERSION}" TALLY_HELPERS_FROM_BIN="${helpers_from_bin}")
 target_compile_options(tally_warnings INTERFACE -Wall -Wextra -Wshadow -Wconversion
   -Wno-sign-conversion -Wformat=2 -Wundef -Wvla -Wstrict-prototypes -Wmissing-prototypes
-  -Wno-missing-field-initializers -ffunction-sections -fdata-sections
+  -Wno-missing-field-initializers -ffunction-sections -fdata-sections -fno-math-errno
   $<$<BOOL:${TALLY_WERROR}>:-Werror>)
 
 # The same plus the sanitizers, for all code that can run under them.

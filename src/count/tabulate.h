@@ -24,6 +24,11 @@ MUST_CHECK struct tally_error *tabulate_interval(struct tabulator *tabulator,
 						 const struct count_table *table,
 						 const struct result **result);
 
+/* The sum of this run's intervals so far. Valid until the next call. */
+MUST_CHECK struct tally_error *tabulate_total(struct tabulator *tabulator,
+					      const struct count_table *table,
+					      const struct result **result);
+
 /* Ends a run: the intervals so far become its total, and the next table starts from zero. */
 MUST_CHECK struct tally_error *tabulate_end_run(struct tabulator *tabulator,
 						const struct count_table *table);

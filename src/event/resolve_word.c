@@ -23,12 +23,15 @@ static struct pmu *pmu_for(const struct tally_machine *machine, uint32_t type, u
 
 static struct tally_error *finish_generic(const struct written *written, struct tally_event *event)
 {
-	uint64_t pmu_bits = event->attr.perf.config & ~(uint64_t)PERF_HW_EVENT_MASK;
+	uint64_t config = event->attr.perf.config;
 
 	TRY(encode_common_terms(written, event));
+	if (event->source != SOURCE_KERNEL && event->attr.perf.config != config)
+		return error_input("'%s' is counted by tally, and has no config to set",
+				   written->syntax->first.text);
 	/* config= replaces the event's number, but not the kind of core that it is for. */
 	if (event->changes & EXPANDED_FOR_HYBRID)
-		event->attr.perf.config |= pmu_bits;
+		event->attr.perf.config |= config & ~(uint64_t)PERF_HW_EVENT_MASK;
 	if (event_is_clock(event)) {
 		event->unit = "msec";
 		event->scale = 1e-6;

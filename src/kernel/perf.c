@@ -137,6 +137,40 @@ int perf_probe(const struct tally_event *event, bool *user_only)
 	return 0;
 }
 
+static bool runs_for_a_moment(int leader)
+{
+	uint64_t words[3]; /* value, time enabled, time running */
+
+	return ioctl(leader, PERF_EVENT_IOC_ENABLE, 0) || read(leader, words, sizeof(words)) != sizeof(words) ||
+	       !words[1] || words[2];
+}
+
+bool perf_group_never_runs(const struct tally_event *events, size_t count)
+{
+	int fds[TRIAL_LIMIT];
+	size_t opened = 0;
+
+	/* On a hybrid CPU the caller may just be on the other kind of core. */
+	for (size_t i = 0; i < count && opened < TRIAL_LIMIT; i++) {
+		union event_attr attr = events[i].attr;
+		bool user_only;
+
+		if (!events[i].pmu || !events[i].pmu->is_core || pmu_is_hybrid(events[i].pmu))
+			continue;
+		attr.perf.disabled = !opened;
+		attr.perf.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+		fds[opened] = perf_open_event(&events[i], &attr, PERF_SCOPE_SELF, opened ? fds[0] : -1,
+					      &user_only);
+		opened += fds[opened] >= 0;
+	}
+
+	bool never_runs = opened > 1 && !runs_for_a_moment(fds[0]);
+
+	while (opened)
+		close(fds[--opened]);
+	return never_runs;
+}
+
 /* System calls and user-space probes fire with the user's registers; other tracepoints do not. */
 static bool fires_in_user_space(const char *name)
 {

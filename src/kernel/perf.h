@@ -28,5 +28,11 @@ int perf_open_event(const struct tally_event *event, union event_attr *attr,
 int perf_probe(const struct tally_event *event, bool *user_only);
 struct perf_scope perf_probe_scope(const struct tally_event *event);
 
+/*
+ * Some groups open and then never get their counters, as when the NMI watchdog holds one. This
+ * finds out by running the group on the caller for a moment; false if it cannot tell.
+ */
+bool perf_group_never_runs(const struct tally_event *events, size_t count);
+
 /* Whether it only ever happens in the kernel, so that counting user space would give 0. */
 bool perf_is_kernel_only(const struct tally_event *event);

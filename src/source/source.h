@@ -53,6 +53,15 @@ MUST_CHECK struct tally_error *table_init(struct count_table *table,
 
 /* Its index is the old places.count. */
 MUST_CHECK struct tally_error *table_add_place(struct count_table *table, struct place place);
+
+/* Once everything is open: gives a reason to each event that found no place to count. */
+MUST_CHECK struct tally_error *table_settle(struct count_table *table);
+
+/* Fails, with the reason, if nothing is being counted because the caller is not allowed to. */
+MUST_CHECK struct tally_error *table_check_permitted(struct count_table *table);
+
+/* Takes an event's refusal out of the table, to fail with. */
+RETURNS_ERROR struct tally_error *table_take_refusal(struct count_table *table, size_t event);
 void table_free(struct count_table *table);
 
 static inline struct cell *table_cell(const struct count_table *table, size_t place, size_t event)
@@ -71,3 +80,9 @@ struct source_ops {
 	struct tally_error *(*read)(struct source *source);
 	void (*close)(struct source *source);
 };
+
+static inline void source_close(struct source *source)
+{
+	if (source)
+		source->ops->close(source);
+}

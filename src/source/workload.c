@@ -10,20 +10,24 @@ enum {
 	EXIT_SIGNAL_BASE = 128,
 };
 
+int workload_exec(const struct workload_options *options, char *const argv[])
+{
+	if (options->exec)
+		return options->exec(options->context, argv);
+	execvp(argv[0], argv);
+	return errno;
+}
+
 _Noreturn static void run_child(int socket, const struct workload_options *options)
 {
 	char go;
-	int code;
 
 	/* The socket closes unwritten when the parent gives up or dies. */
 	if (TEMP_FAILURE_RETRY(recv(socket, &go, 1, 0)) != 1)
 		_exit(EXIT_CANNOT_RUN);
-	if (options->exec) {
-		code = options->exec(options->context, options->argv);
-	} else {
-		execvp(options->argv[0], options->argv);
-		code = errno;
-	}
+
+	int code = workload_exec(options, options->argv);
+
 	send(socket, &code, sizeof(code), MSG_NOSIGNAL);
 	_exit(code == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
@@ -60,7 +64,7 @@ struct tally_error *workload_release(struct workload *workload)
 	return NULL;
 }
 
-struct tally_error *workload_await_exec(struct workload *workload, const char *name)
+struct tally_error *workload_exec_error(struct workload *workload, const char *name)
 {
 	int code;
 	ssize_t got = TEMP_FAILURE_RETRY(recv(workload->socket, &code, sizeof(code), 0));
@@ -68,10 +72,18 @@ struct tally_error *workload_await_exec(struct workload *workload, const char *n
 	close_fd(&workload->socket);
 	if (got != sizeof(code))
 		return NULL;
-	workload_reap(workload, true);
 	return error_with_remedy(error_system(code, "cannot run '%s'", name),
 				 code == ENOENT ? "check the spelling, and PATH"
 						: "check that it is an executable file");
+}
+
+struct tally_error *workload_await_exec(struct workload *workload, const char *name)
+{
+	struct tally_error *error = workload_exec_error(workload, name);
+
+	if (error)
+		workload_reap(workload, true);
+	return error;
 }
 
 bool workload_reap(struct workload *workload, bool block)

@@ -35,6 +35,12 @@ MUST_CHECK struct tally_error *workload_release(struct workload *workload);
  */
 MUST_CHECK struct tally_error *workload_await_exec(struct workload *workload, const char *name);
 
+/* The same, but leaves the reaping to the caller. */
+MUST_CHECK struct tally_error *workload_exec_error(struct workload *workload, const char *name);
+
+/* What the child does to start the command. Returns only on failure, with an errno. */
+int workload_exec(const struct workload_options *options, char *const argv[]);
+
 /* Reaps the child if it has ended, or with `block` once it has. True when it is gone. */
 bool workload_reap(struct workload *workload, bool block);
 

@@ -1,0 +1,185 @@
+/* Enabling, reading and closing the kernel's counters. */
+#include <errno.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+
+#include "kernel/group.h"
+
+/* A group cannot be read while a child is half-way through inheriting or dropping it. */
+enum { FORK_RETRIES = 1000 };
+
+static struct cell *cell_of(const struct kernel_source *kernel, const struct open_group *group,
+			    size_t member)
+{
+	return table_cell(kernel->source.table, group->place,
+			  kernel->counters.items[group->first + member].event);
+}
+
+static void mark_group(struct kernel_source *kernel, const struct open_group *group,
+		       enum cell_state state)
+{
+	for (size_t i = 0; i < group->count; i++)
+		cell_of(kernel, group, i)->state = state;
+}
+
+/* When a CPU goes offline its groups come apart, and each member has to be read by itself. */
+static void read_scattered(struct kernel_source *kernel, const struct open_group *group)
+{
+	const uint64_t *words = kernel->buffer.items;
+
+	for (size_t i = 0; i < group->count; i++) {
+		struct cell *cell = cell_of(kernel, group, i);
+		ssize_t size = read(kernel->counters.items[group->first + i].fd, kernel->buffer.items,
+				    kernel->buffer.count * sizeof(*words));
+
+		if (size != (GROUP_HEADER_WORDS + 1) * sizeof(*words)) {
+			cell->state = CELL_UNREADABLE;
+			continue;
+		}
+		cell->count = (struct raw_count){ words[GROUP_HEADER_WORDS], words[1], words[2] };
+		if (group->on_cpu)
+			cell->state = CELL_OFFLINE;
+	}
+}
+
+/* Deals with a read that did not give `expected` bytes. True if trying again has. */
+__attribute__((cold)) static bool recover(struct kernel_source *kernel,
+					  const struct open_group *group, ssize_t size, ssize_t expected)
+{
+	for (int i = 0; size < 0 && (errno == ECHILD || errno == EINTR) && i < FORK_RETRIES; i++) {
+		sched_yield();
+		size = read(kernel->counters.items[group->first].fd, kernel->buffer.items, expected);
+	}
+	if (size <= 0)
+		mark_group(kernel, group, size ? CELL_UNREADABLE : CELL_UNPINNED);
+	else if (size != expected)
+		read_scattered(kernel, group);
+	return size == expected;
+}
+
+static bool read_in_user_space(struct kernel_source *kernel, const struct open_group *group)
+{
+	for (size_t i = 0; i < group->count; i++)
+		if (!user_read(kernel->user_reader, kernel->counters.items[group->first + i].page,
+			       &cell_of(kernel, group, i)->count))
+			return false;
+	return true;
+}
+
+/* Inlined, because each return after a system call is mispredicted on a mitigated CPU. */
+__attribute__((always_inline)) static inline void read_group(struct kernel_source *kernel,
+							     const struct open_group *group)
+{
+	const struct counter *counters = &kernel->counters.items[group->first];
+	struct cell *cells = table_cell(kernel->source.table, group->place, 0);
+	uint64_t *words = kernel->buffer.items;
+	size_t count = group->count, first_value = group->group_format ? GROUP_HEADER_WORDS : 0;
+	ssize_t expected = (GROUP_HEADER_WORDS + (first_value ? count : 0)) * sizeof(*words);
+
+	if (counters->fd < 0 || (counters->page && read_in_user_space(kernel, group)))
+		return;
+
+	ssize_t size = read(counters->fd, words, expected);
+
+	if (size != expected && !recover(kernel, group, size, expected))
+		return;
+	for (size_t i = 0; i < count; i++)
+		cells[counters[i].event].count =
+			(struct raw_count){ words[first_value + i], words[1], words[2] };
+}
+
+static struct tally_error *read_all(struct source *source)
+{
+	struct kernel_source *kernel = kernel_source_of(source);
+
+	array_for_each(group, &kernel->groups)
+		read_group(kernel, group);
+	return NULL;
+}
+
+void kernel_source_read_event(struct source *source, size_t event)
+{
+	struct kernel_source *kernel = kernel_source_of(source);
+
+	array_for_each(group, &kernel->groups) {
+		const struct counter *counters = &kernel->counters.items[group->first];
+
+		if (counters[0].event <= event && event <= counters[group->count - 1].event)
+			read_group(kernel, group);
+	}
+}
+
+/* Groups stop in the reverse order, so that each one's stretch lies inside the one before. */
+static struct tally_error *enable_all(struct source *source, bool enable)
+{
+	struct kernel_source *kernel = kernel_source_of(source);
+
+	for (size_t i = 0; i < kernel->groups.count; i++) {
+		const struct open_group *group =
+			&kernel->groups.items[enable ? i : kernel->groups.count - 1 - i];
+		int fd = kernel->counters.items[group->first].fd;
+
+		if (fd >= 0 && !group->at_exec &&
+		    ioctl(fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
+			return error_system(errno, "cannot %s counting", enable ? "start" : "stop");
+	}
+	/* Only the first start is the exec's. */
+	array_for_each(group, &kernel->groups)
+		group->at_exec = false;
+	return NULL;
+}
+
+void counter_close(struct counter *counter)
+{
+	user_page_unmap(TAKE(counter->page));
+	close_fd(&counter->fd);
+}
+
+void kernel_source_retire(struct source *source, size_t place)
+{
+	struct kernel_source *kernel = kernel_source_of(source);
+
+	for (size_t i = kernel->groups.count; i-- && kernel->groups.items[i].place >= place;) {
+		const struct open_group *group = &kernel->groups.items[i];
+
+		if (group->place != place)
+			continue;
+		read_group(kernel, group);
+		for (size_t member = 0; member < group->count; member++)
+			counter_close(&kernel->counters.items[group->first + member]);
+	}
+}
+
+static void close_all(struct source *source)
+{
+	struct kernel_source *kernel = kernel_source_of(source);
+
+	array_for_each(counter, &kernel->counters) {
+		/* A forked child has none of the pages, and may have mapped others in their place. */
+		if (counter->page && user_reader_was_forked(kernel->user_reader))
+			counter->page = NULL;
+		counter_close(counter);
+	}
+	user_reader_free(kernel->user_reader);
+	array_free(&kernel->lessons);
+	array_free(&kernel->counters);
+	array_free(&kernel->groups);
+	array_free(&kernel->buffer);
+	free(kernel);
+}
+
+struct tally_error *kernel_source_new(struct count_table *table,
+				      const struct kernel_options *options, struct source **source)
+{
+	static const struct source_ops ops = { enable_all, read_all, close_all };
+	struct kernel_source *kernel = calloc(1, sizeof(*kernel));
+
+	if (!kernel)
+		return error_no_memory();
+	*kernel = (struct kernel_source){ .source = { &ops, table }, .options = *options };
+	*source = &kernel->source;
+	TRY(array_resize(&kernel->lessons, table->outcomes.count));
+	for (size_t i = 0; i < kernel->lessons.count; i++)
+		kernel->lessons.items[i].attr = table->events->events.items[i].attr;
+	return NULL;
+}
