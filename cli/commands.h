@@ -9,6 +9,8 @@
 #define COMMAND(name) int name##_main(int argc, char **argv) __attribute__((weak))
 
 COMMAND(stat);
+COMMAND(stat_record);
+COMMAND(stat_report);
 COMMAND(list);
 COMMAND(explain);
 COMMAND(doctor);

@@ -5,14 +5,17 @@
 
 #include "machine/topology.h"
 
-enum { NAME_SIZE = 80 };
+enum {
+	NAME_SIZE = 80
+};
 
 const char *aggregation_key(enum aggregation aggregation)
 {
 	static const char *const keys[] = {
-		[AGGREGATE_CPU] = "cpu",     [AGGREGATE_CORE] = "core",	    [AGGREGATE_CLUSTER] = "cluster",
-		[AGGREGATE_CACHE] = "cache", [AGGREGATE_DIE] = "die",	    [AGGREGATE_SOCKET] = "socket",
-		[AGGREGATE_NODE] = "node",   [AGGREGATE_THREAD] = "thread",
+		[AGGREGATE_CPU] = "cpu",         [AGGREGATE_CORE] = "core",
+		[AGGREGATE_CLUSTER] = "cluster", [AGGREGATE_CACHE] = "cache",
+		[AGGREGATE_DIE] = "die",         [AGGREGATE_SOCKET] = "socket",
+		[AGGREGATE_NODE] = "node",       [AGGREGATE_THREAD] = "thread",
 	};
 
 	return keys[aggregation];
@@ -57,7 +60,8 @@ static struct tally_error *map_one_to_one(struct bucket_map *map, const struct c
 		if (place->cpu < 0)
 			snprintf(name, sizeof(name), "%s-%d", place->comm, place->tid);
 		else
-			snprintf(name, sizeof(name), map->aggregation == AGGREGATE_CPU ? "%d" : "CPU%d", place->cpu);
+			snprintf(name, sizeof(name),
+				 map->aggregation == AGGREGATE_CPU ? "%d" : "CPU%d", place->cpu);
 		map->bucket_of.items[i] = i;
 		TRY(set_name(&map->names.items[i], name));
 	}
@@ -80,8 +84,8 @@ static int compare_places(const void *left, const void *right)
 }
 
 /* The places, sorted by the name of their core, die or the like. */
-static struct tally_error *name_places(const struct bucket_map *map, const struct count_table *table,
-				       named_places *named)
+static struct tally_error *name_places(const struct bucket_map *map,
+				       const struct count_table *table, named_places *named)
 {
 	TRY(array_resize(named, table->places.count));
 	for (size_t i = 0; i < named->count; i++) {
@@ -89,9 +93,11 @@ static struct tally_error *name_places(const struct bucket_map *map, const struc
 		struct cpu_position position;
 
 		TRY(machine_cpu_position(table->events->machine, cpu, map->cache_level, &position));
-		if (map->aggregation == AGGREGATE_CACHE && map->cache_level && !position.cache_level)
-			return error_with_remedy(error_input("CPU %d has no L%d cache", cpu, map->cache_level),
-						 "--per-cache alone takes the highest level");
+		if (map->aggregation == AGGREGATE_CACHE && map->cache_level &&
+		    !position.cache_level)
+			return error_with_remedy(
+				error_input("CPU %d has no L%d cache", cpu, map->cache_level),
+				"--per-cache alone takes the highest level");
 		name_position(map->aggregation, &position, named->items[i].name);
 		named->items[i].place = i;
 	}

@@ -8,8 +8,8 @@ struct bucket_map {
 	enum aggregation aggregation;
 	int cache_level;
 	ARRAY(size_t) bucket_of; /* for each place */
-	ARRAY(size_t) core_of;	 /* by CPU: the bucket of the first CPU of the same core */
-	ARRAY(char *) names;	 /* for each bucket */
+	ARRAY(size_t) core_of;   /* by CPU: the bucket of the first CPU of the same core */
+	ARRAY(char *) names;     /* for each bucket */
 };
 
 /* Takes in the places that are new, and the present names of threads. */

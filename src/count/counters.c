@@ -6,12 +6,12 @@
 
 #include "base/escape.h"
 #include "base/sized.h"
+#include "count/choose.h"
 #include "count/lines.h"
 #include "count/reading.h"
 #include "count/sources.h"
 #include "count/sum.h"
 #include "kernel/counting.h"
-#include "count/choose.h"
 #include "source/stopwatch.h"
 
 struct tally_counters {
@@ -55,13 +55,16 @@ static struct tally_error *check_refusals(struct count_table *table, bool strict
 			first = i;
 		}
 	}
-	return refused == table->outcomes.count || (strict && refused) ? table_take_refusal(table, first) : NULL;
+	return refused == table->outcomes.count || (strict && refused)
+		       ? table_take_refusal(table, first)
+		       : NULL;
 }
 
 static struct tally_error *open_sources(struct tally_counters *counters, uint64_t flags)
 {
 	static const struct session_options of_caller = { 0 };
-	struct kernel_options options = { .inherit = flags & TALLY_COUNT_CHILDREN, .user_reads = true };
+	struct kernel_options options = { .inherit = flags & TALLY_COUNT_CHILDREN,
+					  .user_reads = true };
 	struct count_table *table = &counters->table;
 
 	TRY(table_init(table, counters->events));
@@ -84,7 +87,8 @@ struct tally_error *tally_counters_open(const char *events,
 	*counters = NULL;
 	TRY(sized_copy(&chosen, sizeof(chosen), options));
 	if (chosen.flags & ~(uint64_t)(TALLY_COUNT_CHILDREN | TALLY_COUNT_STRICT))
-		return error_unsupported("libtally %s lacks one of the flags %#" PRIx64, TALLY_VERSION, chosen.flags);
+		return error_unsupported("libtally %s lacks one of the flags %#" PRIx64,
+					 TALLY_VERSION, chosen.flags);
 
 	CLEANUP(tally_counters_close_p) struct tally_counters *opened = calloc(1, sizeof(*opened));
 
@@ -152,9 +156,9 @@ __attribute__((noinline)) static void make_any_reading(struct tally_counters *co
 	for (size_t i = 0; i < plan->count; i++) {
 		size_t index = plan->members[i];
 
-		counters->deltas.items[index] =
-			delta_between(&counters->events->events.items[index], &counters->zero.items[index],
-				      &counters->table.cells.items[index]);
+		counters->deltas.items[index] = delta_between(
+			&counters->events->events.items[index], &counters->zero.items[index],
+			&counters->table.cells.items[index]);
 	}
 	sum_add(&sum, &at, plan->members, plan->count);
 	sum_to_reading(&sum, plan->event, reading);
@@ -238,7 +242,8 @@ static void format_reading(const struct tally_reading *reading, double scale, st
 	if (reading->status == TALLY_NOT_SUPPORTED)
 		text_append_string(&remark, reading->note);
 	if (reading->status == TALLY_ESTIMATED)
-		text_printf(&remark, "%sestimated from %.2f%% of the time", remark.length ? ", " : "",
+		text_printf(&remark, "%sestimated from %.2f%% of the time",
+			    remark.length ? ", " : "",
 			    100.0 * (double)reading->time_running / (double)reading->time_enabled);
 	if (remark.length)
 		text_printf(out, "  # %s", remark.bytes);
@@ -254,7 +259,8 @@ struct tally_error *tally_counters_print(struct tally_counters *counters, FILE *
 	TRY(array_resize(&readings, tally_counters_count(counters)));
 	TRY(tally_counters_read_all(counters, readings.items, readings.count));
 	for (size_t i = 0; i < readings.count; i++)
-		format_reading(&readings.items[i], counters->plans.lines.items[i].event->scale, &out);
+		format_reading(&readings.items[i], counters->plans.lines.items[i].event->scale,
+			       &out);
 	TRY(text_check(&out));
 	if (fputs(text_string(&out), stream) == EOF || fflush(stream))
 		return error_system(errno, "cannot print the counts");

@@ -37,7 +37,8 @@ static struct tally_error *adopt(struct follower *follower, pid_t tid, bool coun
 
 	TRY(table_add_place(table, (struct place){ tid, -1 }));
 	TRY(array_push(&follower->tasks, (struct followed_task){ tid, place }));
-	return kernel_source_attach(follower->kernel, place, counting ? START_NOW : START_WHEN_ENABLED, false);
+	return kernel_source_attach(follower->kernel, place,
+				    counting ? START_NOW : START_WHEN_ENABLED, false);
 }
 
 static void forget(struct follower *follower, struct followed_task *task)
@@ -83,12 +84,14 @@ static void resume(pid_t tid, int status)
 	ptrace(job_control ? PTRACE_LISTEN : PTRACE_CONT, tid, NULL, pending_signal(status));
 }
 
-static struct tally_error *handle_stop(struct follower *follower, pid_t tid, int status, bool counting)
+static struct tally_error *handle_stop(struct follower *follower, pid_t tid, int status,
+				       bool counting)
 {
 	if (ptrace_event(status) == PTRACE_EVENT_EXEC)
 		follow_exec(follower, tid);
 
-	struct tally_error *error = find_task(follower, tid) ? NULL : adopt(follower, tid, counting);
+	struct tally_error *error =
+		find_task(follower, tid) ? NULL : adopt(follower, tid, counting);
 	const struct followed_task *task = find_task(follower, tid);
 
 	if (task)
@@ -104,7 +107,8 @@ struct tally_error *follower_tend(struct follower *follower, bool block, bool co
 	while (workload->pid) {
 		struct rusage usage;
 		int status;
-		pid_t tid = (pid_t)TEMP_FAILURE_RETRY(wait4(-1, &status, __WALL | (block ? 0 : WNOHANG), &usage));
+		pid_t tid = (pid_t)TEMP_FAILURE_RETRY(
+			wait4(-1, &status, __WALL | (block ? 0 : WNOHANG), &usage));
 		struct followed_task *task = find_task(follower, tid);
 
 		if (tid <= 0)

@@ -11,7 +11,8 @@ static struct tally_error *add_line(struct line_plans *plans, const struct tally
 				    bool apart, size_t room)
 {
 	AUTO_TEXT struct text name = { 0 };
-	struct line_plan line = { event->label, event, arena_alloc(&plans->arena, room * sizeof(size_t)) };
+	struct line_plan line = { event->label, event,
+				  arena_alloc(&plans->arena, room * sizeof(size_t)) };
 
 	if (apart) {
 		event_format_with_pmu(event, &name);

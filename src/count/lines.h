@@ -12,7 +12,7 @@ enum line_merging {
 struct line_plan {
 	const char *name;
 	const struct tally_event *event; /* the first */
-	size_t *members;		 /* indices of events */
+	size_t *members;                 /* indices of events */
 	size_t count;
 };
 
@@ -21,6 +21,6 @@ struct line_plans {
 	struct arena arena;
 };
 
-MUST_CHECK struct tally_error *lines_plan(const struct tally_events *list, enum line_merging merging,
-					  struct line_plans *plans);
+MUST_CHECK struct tally_error *lines_plan(const struct tally_events *list,
+					  enum line_merging merging, struct line_plans *plans);
 void lines_free(struct line_plans *plans);

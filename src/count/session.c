@@ -11,7 +11,9 @@
 #include "source/stopwatch.h"
 
 /* How often to start again when a process makes threads while tally attaches to it. */
-enum { ATTACH_ATTEMPTS = 5 };
+enum {
+	ATTACH_ATTEMPTS = 5
+};
 
 struct session {
 	struct session_options options;
@@ -44,10 +46,12 @@ static struct tally_error *attach(struct session *session, struct place place, b
 	if (place.tid > 0)
 		task_read_comm(place.tid, place.comm);
 	TRY(table_add_place(&session->table, place));
-	return kernel_source_attach(session->sources[SOURCE_KERNEL], index, START_WHEN_ENABLED, uncore_only);
+	return kernel_source_attach(session->sources[SOURCE_KERNEL], index, START_WHEN_ENABLED,
+				    uncore_only);
 }
 
-static struct tally_error *attach_cpus(struct session *session, const cpuset *cpus, bool uncore_only)
+static struct tally_error *attach_cpus(struct session *session, const cpuset *cpus,
+				       bool uncore_only)
 {
 	array_for_each(cpu, cpus)
 		TRY(attach(session, (struct place){ -1, *cpu }, uncore_only));
@@ -109,7 +113,8 @@ static struct tally_error *attach_tasks(struct session *session)
 		TRY(attach_threads(session, &settled));
 	}
 	array_for_each(outcome, &session->table.outcomes)
-		outcome->partial = settled ? NULL : "threads that began while tally attached may be missing";
+		outcome->partial =
+			settled ? NULL : "threads that began while tally attached may be missing";
 	return attach_uncore(session);
 }
 
@@ -125,11 +130,13 @@ static struct tally_error *attach_command(struct session *session)
 		return NULL;
 	TRY(new_kernel_source(session, !options->no_inherit && !follow));
 	TRY(kernel_source_attach(session->sources[SOURCE_KERNEL], 0,
-				 options->start_disabled ? START_WHEN_ENABLED : START_AT_EXEC, false));
+				 options->start_disabled ? START_WHEN_ENABLED : START_AT_EXEC,
+				 false));
 	TRY(attach_uncore(session));
 	if (!follow)
 		return NULL;
-	return follower_start(&session->follower, session->sources[SOURCE_KERNEL], &session->workload);
+	return follower_start(&session->follower, session->sources[SOURCE_KERNEL],
+			      &session->workload);
 }
 
 static int exec_command(void *context, char *const argv[])
@@ -148,7 +155,7 @@ static struct tally_error *fork_command(struct session *session)
 	if (counts_command(session))
 		TRY(table_add_place(&session->table, (struct place){ .cpu = -1 }));
 	if (counts_command(session) && events_use(options->events, SOURCE_SOFT)) {
-		enum soft_places places = options->no_inherit	? SOFT_FIRST_THREAD_ONLY
+		enum soft_places places = options->no_inherit   ? SOFT_FIRST_THREAD_ONLY
 					  : options->per_thread ? SOFT_PLACE_PER_THREAD
 								: SOFT_AT_FIRST_PLACE;
 
@@ -212,12 +219,18 @@ struct tally_error *session_start(struct session *session)
 	TRY(workload_release(&session->workload));
 
 	/* A followed command stops as it exits, even if its exec has failed. */
-	struct tally_error *error = workload_exec_error(&session->workload, session->options.argv[0]);
+	struct tally_error *error =
+		workload_exec_error(&session->workload, session->options.argv[0]);
 	bool ended;
 
 	if (error)
 		error_discard(session_tend(session, true, &ended));
 	return error;
+}
+
+uint64_t session_start_time(const struct session *session)
+{
+	return session->watch.last_read - session->table.elapsed_ns;
 }
 
 struct tally_error *session_tend(struct session *session, bool block, bool *ended)

@@ -34,6 +34,9 @@ MUST_CHECK struct tally_error *session_open(const struct session_options *option
 MUST_CHECK struct tally_error *session_start(struct session *session);
 MUST_CHECK struct tally_error *session_enable(struct session *session, bool enable);
 
+/* The monotonic time at which the table's elapsed time was 0. */
+uint64_t session_start_time(const struct session *session);
+
 /* Attends to the command after a SIGCHLD, or with `block` until it ends. *ended says if it has. */
 MUST_CHECK struct tally_error *session_tend(struct session *session, bool block, bool *ended);
 

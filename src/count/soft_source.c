@@ -1,4 +1,5 @@
-/* The software PMU as a source of counts. It counts all the time; stopping is done by subtraction. */
+/* The software PMU as a source of counts. It counts all the time; stopping is done by subtraction.
+ */
 #include <string.h>
 
 #include "count/sources.h"
@@ -54,7 +55,8 @@ static void add_progress(struct soft_source *soft, struct followed_thread *follo
 
 		if (is_countable(event)) {
 			cell->state = CELL_COUNTING;
-			cell->count.value += soft->enabled ? thread->counts[id] - followed->seen[id] : 0;
+			cell->count.value +=
+				soft->enabled ? thread->counts[id] - followed->seen[id] : 0;
 			cell->count.enabled = cell->count.running = table->enabled_ns;
 		}
 		cell++;
@@ -138,7 +140,8 @@ struct tally_error *soft_source_new(struct count_table *table, enum soft_places 
 		return error_no_memory();
 	*soft = (struct soft_source){ .source = { &ops, table }, .places = places };
 	*source = &soft->source;
-	TRY(soft_pmu_open(&(struct soft_options){ .events = claim_events(table), .aslr = aslr }, &soft->pmu));
+	TRY(soft_pmu_open(&(struct soft_options){ .events = claim_events(table), .aslr = aslr },
+			  &soft->pmu));
 	launch->exec = soft_pmu_exec;
 	launch->context = soft->pmu;
 	return NULL;

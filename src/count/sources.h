@@ -6,7 +6,8 @@
 /* duration_time, user_time and system_time, at the table's first place. */
 MUST_CHECK struct tally_error *tool_source_new(struct count_table *table,
 					       const struct session_options *options,
-					       const struct workload *workload, struct source **source);
+					       const struct workload *workload,
+					       struct source **source);
 
 enum soft_places {
 	SOFT_AT_FIRST_PLACE,

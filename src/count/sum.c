@@ -21,7 +21,9 @@ enum mark {
 };
 
 /* The times of two groups are read one after the other, so never quite add up. */
-enum { TIME_SLACK_DIVISOR = 1000 };
+enum {
+	TIME_SLACK_DIVISOR = 1000
+};
 
 struct delta delta_between(const struct tally_event *event, const struct cell *before,
 			   const struct cell *after)
@@ -66,8 +68,8 @@ static uint64_t scale(uint64_t value, uint64_t enabled, uint64_t running)
 
 /* A task's time on the kinds of core that are not this event's. */
 struct elsewhere {
-	uint64_t at_least;  /* judging by any event there */
-	uint64_t kin;	    /* that this event's own expansions were counting */
+	uint64_t at_least; /* judging by any event there */
+	uint64_t kin;      /* that this event's own expansions were counting */
 	bool kin_everywhere;
 };
 
@@ -82,7 +84,8 @@ static struct elsewhere time_elsewhere(const struct place_deltas *at, const stru
 		bool has_kin = pmu == own->pmu;
 
 		for (size_t i = 0; pmu != own->pmu && i < list->events.count; i++) {
-			if (list->events.items[i].pmu != pmu || at->deltas[i].state != CELL_COUNTING)
+			if (list->events.items[i].pmu != pmu ||
+			    at->deltas[i].state != CELL_COUNTING)
 				continue;
 			longest = MAX(longest, at->deltas[i].count.running);
 			if (list->events.items[i].origin == own->origin) {
@@ -140,7 +143,8 @@ static enum tally_status refusal_status(const struct tally_error *refusal)
 {
 	if (tally_error_get_kind(refusal) == TALLY_ERROR_PERMISSION)
 		return TALLY_NOT_PERMITTED;
-	return tally_error_errno(refusal) == PERF_GROUP_TOO_LARGE ? TALLY_NOT_COUNTED : TALLY_NOT_SUPPORTED;
+	return tally_error_errno(refusal) == PERF_GROUP_TOO_LARGE ? TALLY_NOT_COUNTED
+								  : TALLY_NOT_SUPPORTED;
 }
 
 static void add_cell(struct sum *sum, const struct place_deltas *at, size_t index)
@@ -178,8 +182,10 @@ void sum_add(struct sum *sum, const struct place_deltas *at, const size_t *event
 			continue;
 		applies = true;
 		add_cell(sum, at, events[i]);
-		/* A task is on one kind of core at a time, but a CPU's uncore boxes all run at once. */
-		enabled = at->on_cpu ? enabled + delta->count.enabled : MAX(enabled, delta->count.enabled);
+		/* A task is on one kind of core at a time, but a CPU's uncore boxes all run at
+		 * once. */
+		enabled = at->on_cpu ? enabled + delta->count.enabled
+				     : MAX(enabled, delta->count.enabled);
 	}
 	sum->raw.enabled += enabled;
 	sum->places += applies;
@@ -219,7 +225,8 @@ static const struct {
 	const char *missing;
 	const char *partial;
 } faults[] = {
-	{ BACKWARDS, "implausible: the counter went backwards, likely a fault of the kernel's driver",
+	{ BACKWARDS,
+	  "implausible: the counter went backwards, likely a fault of the kernel's driver",
 	  "a count that went backwards is left out" },
 	{ REFUSED, "it could not be opened", "it could not be opened everywhere" },
 	{ UNPINNED, "it is pinned, and no counter was free", "it is pinned, and lost its counter" },

@@ -10,7 +10,7 @@ struct delta {
 	struct raw_count count;
 	enum cell_state state;
 	bool went_backwards; /* in some part of the stretch, which `count` leaves out */
-	bool is_void;	     /* that part is all of it */
+	bool is_void;        /* that part is all of it */
 };
 
 struct delta delta_between(const struct tally_event *event, const struct cell *before,

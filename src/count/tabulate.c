@@ -50,10 +50,11 @@ static struct tally_error *describe_lines(struct tabulator *tabulator)
 }
 
 struct tally_error *tabulator_new(const struct tally_events *events,
-				  const struct tabulate_options *options, struct tabulator **tabulator)
+				  const struct tabulate_options *options,
+				  struct tabulator **tabulator)
 {
 	CLEANUP(tabulator_free_p) struct tabulator *created = calloc(1, sizeof(*created));
-	enum line_merging merging = options->no_merge	    ? MERGE_NOTHING
+	enum line_merging merging = options->no_merge       ? MERGE_NOTHING
 				    : options->hybrid_merge ? MERGE_ALL
 							    : MERGE_UNCORE;
 
@@ -80,7 +81,8 @@ static struct tally_error *advance(struct tabulator *tabulator, const struct cou
 		array_for_each(event, &tabulator->events->events) {
 			struct delta *delta = &tabulator->interval.items[i];
 
-			*delta = delta_between(event, &tabulator->previous.items[i], &table->cells.items[i]);
+			*delta = delta_between(event, &tabulator->previous.items[i],
+					       &table->cells.items[i]);
 			delta_extend(event, &tabulator->total.items[i], delta);
 			tabulator->previous.items[i] = table->cells.items[i];
 			i++;
@@ -101,14 +103,17 @@ static struct tally_error *add_up(struct tabulator *tabulator, const struct coun
 	TRY(array_resize(&tabulator->sums, map->names.count * line_count));
 	for (size_t place = 0; line_count && place < map->bucket_of.count; place++) {
 		struct place_deltas at = { table, deltas + place * table->outcomes.count,
-					   table->places.items[place].cpu >= 0, tabulator->options.no_scale };
+					   table->places.items[place].cpu >= 0,
+					   tabulator->options.no_scale };
 
 		for (size_t line = 0; line < line_count; line++) {
 			const struct line_plan *plan = &tabulator->plans.lines.items[line];
 			bool by_core = plan->event->percore && map->core_of.count;
-			size_t bucket = by_core ? map->core_of.items[place] : map->bucket_of.items[place];
+			size_t bucket =
+				by_core ? map->core_of.items[place] : map->bucket_of.items[place];
 
-			sum_add(&tabulator->sums.items[bucket * line_count + line], &at, plan->members, plan->count);
+			sum_add(&tabulator->sums.items[bucket * line_count + line], &at,
+				plan->members, plan->count);
 		}
 	}
 	return NULL;
@@ -179,7 +184,8 @@ struct tally_error *tabulate_interval(struct tabulator *tabulator, const struct 
 	return fill_result(tabulator, result);
 }
 
-static struct tally_error *add_up_total(struct tabulator *tabulator, const struct count_table *table)
+static struct tally_error *add_up_total(struct tabulator *tabulator,
+					const struct count_table *table)
 {
 	TRY(advance(tabulator, table));
 	tabulator->result.elapsed_ns = table->enabled_ns;
@@ -228,6 +234,8 @@ struct tally_error *tabulate_mean(struct tabulator *tabulator, const struct resu
 	TRY(fill_result(tabulator, result));
 	for (size_t i = 0; i < tabulator->sums.count; i++)
 		tabulator->details.items[i].spread = moments_error_percent(&histories[i].moments);
+	tabulator->histories.count = 0;
+	tabulator->elapsed = (struct moments){ 0 };
 	return NULL;
 }
 

@@ -33,7 +33,7 @@ MUST_CHECK struct tally_error *tabulate_total(struct tabulator *tabulator,
 MUST_CHECK struct tally_error *tabulate_end_run(struct tabulator *tabulator,
 						const struct count_table *table);
 
-/* The mean of the runs that have ended. Valid until the next call. */
+/* The mean of the runs that have ended since it was last asked for. Valid until the next call. */
 MUST_CHECK struct tally_error *tabulate_mean(struct tabulator *tabulator,
 					     const struct result **result);
 

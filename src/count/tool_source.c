@@ -74,7 +74,8 @@ static struct tally_error *read_tool(struct source *source)
 		table_cell(table, 0, i)->count =
 			(struct raw_count){ values[id], table->enabled_ns, table->enabled_ns };
 		if (tool->lost_a_task && id != TOOL_DURATION_TIME)
-			table->outcomes.items[i].partial = "a task ended before its times were read";
+			table->outcomes.items[i].partial =
+				"a task ended before its times were read";
 	}
 	return NULL;
 }
@@ -94,7 +95,8 @@ static void close_tool(struct source *source)
 	free(tool);
 }
 
-struct tally_error *tool_source_new(struct count_table *table, const struct session_options *options,
+struct tally_error *tool_source_new(struct count_table *table,
+				    const struct session_options *options,
 				    const struct workload *workload, struct source **source)
 {
 	static const struct source_ops ops = { enable_tool, read_tool, close_tool };

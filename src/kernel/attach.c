@@ -4,7 +4,9 @@
 #include "kernel/refusal.h"
 
 /* The kernel limits a group's read to 16 KiB. */
-enum { BATCH_LIMIT = 1024 };
+enum {
+	BATCH_LIMIT = 1024
+};
 
 struct attachment {
 	struct kernel_source *kernel;
@@ -49,8 +51,8 @@ static int open_counter(const struct attachment *at, size_t index, int leader_fd
 			    (group_format ? PERF_FORMAT_GROUP : 0);
 	attr->disabled = leads && at->when != START_NOW;
 	attr->enable_on_exec = leads && at->when == START_AT_EXEC;
-	attr->inherit = at->scope.cpu < 0 &&
-			(event->inherit ? event->inherit == CHOICE_YES : at->kernel->options.inherit);
+	attr->inherit = at->scope.cpu < 0 && (event->inherit ? event->inherit == CHOICE_YES
+							     : at->kernel->options.inherit);
 	/* Counting takes no samples, and a period would only get the event throttled. */
 	attr->sample_period = attr->branch_sample_type = attr->freq = 0;
 	if (at->kernel->options.user_reads && !attr->inherit)
@@ -134,7 +136,8 @@ static struct tally_error *end_group(const struct attachment *at, const struct o
 		return NULL;
 	if (kernel->options.user_reads)
 		map_user_pages(at, group);
-	TRY(array_resize(&kernel->buffer, MAX(kernel->buffer.count, GROUP_HEADER_WORDS + group->count)));
+	TRY(array_resize(&kernel->buffer,
+			 MAX(kernel->buffer.count, GROUP_HEADER_WORDS + group->count)));
 	return array_push(&kernel->groups, *group);
 }
 
@@ -197,7 +200,8 @@ static struct tally_error *open_together(const struct attachment *at, size_t fir
 		if (lesson->alone || !applies(at, i) || is_hopeless(at, i))
 			continue;
 
-		int fd = open_counter(at, i, group.count ? kernel->counters.items[group.first].fd : -1, true);
+		int fd = open_counter(
+			at, i, group.count ? kernel->counters.items[group.first].fd : -1, true);
 		int code = fd >= 0 ? 0 : group.count ? member_failure(at, i, -fd) : -fd;
 
 		if (code == PERF_GROUP_TOO_LARGE && at->events[i].weak && !*dissolved) {

@@ -21,7 +21,8 @@ static struct tally_error *find_root(struct text *root)
 	if (!mounts)
 		return error_system(errno, "cannot read /proc/self/mounts");
 	while (getmntent_r(mounts, &mount, strings, sizeof(strings))) {
-		bool is_version_1 = !strcmp(mount.mnt_type, "cgroup") && hasmntopt(&mount, "perf_event");
+		bool is_version_1 =
+			!strcmp(mount.mnt_type, "cgroup") && hasmntopt(&mount, "perf_event");
 
 		if (is_version_1 || (!root->length && !strcmp(mount.mnt_type, "cgroup2"))) {
 			text_truncate(root, 0);
@@ -116,5 +117,6 @@ struct tally_error *cgroup_expand(const char *pattern, struct arena *arena, cgro
 		error = search_folder(&search);
 	regfree(&search.pattern);
 	text_free(&search.path);
-	return error || names->count > before ? error : error_input("no cgroup matches '%s'", pattern);
+	return error || names->count > before ? error
+					      : error_input("no cgroup matches '%s'", pattern);
 }

@@ -6,7 +6,9 @@
 #include "kernel/group.h"
 
 /* A group cannot be read while a child is half-way through inheriting or dropping it. */
-enum { FORK_RETRIES = 1000 };
+enum {
+	FORK_RETRIES = 1000
+};
 
 static struct cell *cell_of(const struct kernel_source *kernel, const struct open_group *group,
 			    size_t member)
@@ -29,8 +31,8 @@ static void read_scattered(struct kernel_source *kernel, const struct open_group
 
 	for (size_t i = 0; i < group->count; i++) {
 		struct cell *cell = cell_of(kernel, group, i);
-		ssize_t size = read(kernel->counters.items[group->first + i].fd, kernel->buffer.items,
-				    kernel->buffer.count * sizeof(*words));
+		ssize_t size = read(kernel->counters.items[group->first + i].fd,
+				    kernel->buffer.items, kernel->buffer.count * sizeof(*words));
 
 		if (size != (GROUP_HEADER_WORDS + 1) * sizeof(*words)) {
 			cell->state = CELL_UNREADABLE;
@@ -44,11 +46,13 @@ static void read_scattered(struct kernel_source *kernel, const struct open_group
 
 /* Deals with a read that did not give `expected` bytes. True if trying again has. */
 __attribute__((cold)) static bool recover(struct kernel_source *kernel,
-					  const struct open_group *group, ssize_t size, ssize_t expected)
+					  const struct open_group *group, ssize_t size,
+					  ssize_t expected)
 {
 	for (int i = 0; size < 0 && (errno == ECHILD || errno == EINTR) && i < FORK_RETRIES; i++) {
 		sched_yield();
-		size = read(kernel->counters.items[group->first].fd, kernel->buffer.items, expected);
+		size = read(kernel->counters.items[group->first].fd, kernel->buffer.items,
+			    expected);
 	}
 	if (size <= 0)
 		mark_group(kernel, group, size ? CELL_UNREADABLE : CELL_UNPINNED);
@@ -155,7 +159,8 @@ static void close_all(struct source *source)
 	struct kernel_source *kernel = kernel_source_of(source);
 
 	array_for_each(counter, &kernel->counters) {
-		/* A forked child has none of the pages, and may have mapped others in their place. */
+		/* A forked child has none of the pages, and may have mapped others in their place.
+		 */
 		if (counter->page && user_reader_was_forked(kernel->user_reader))
 			counter->page = NULL;
 		counter_close(counter);

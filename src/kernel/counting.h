@@ -3,7 +3,11 @@
 
 #include "source/source.h"
 
-enum start_when { START_WHEN_ENABLED, START_AT_EXEC, START_NOW };
+enum start_when {
+	START_WHEN_ENABLED,
+	START_AT_EXEC,
+	START_NOW
+};
 
 struct kernel_options {
 	bool inherit;

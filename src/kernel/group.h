@@ -38,7 +38,9 @@ struct kernel_source {
 };
 
 /* nr, time_enabled and time_running come before the values. */
-enum { GROUP_HEADER_WORDS = 3 };
+enum {
+	GROUP_HEADER_WORDS = 3
+};
 
 static inline struct kernel_source *kernel_source_of(struct source *source)
 {

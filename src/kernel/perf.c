@@ -8,7 +8,8 @@
 #include "kernel/refusal.h"
 
 enum {
-	MOST_PRECISE = 3
+	MOST_PRECISE = 3,
+	TRIAL_LIMIT = 64, /* more than any PMU has counters */
 };
 
 static int open_with_flags(const union event_attr *attr, struct perf_scope scope, int group_fd,
@@ -141,8 +142,8 @@ static bool runs_for_a_moment(int leader)
 {
 	uint64_t words[3]; /* value, time enabled, time running */
 
-	return ioctl(leader, PERF_EVENT_IOC_ENABLE, 0) || read(leader, words, sizeof(words)) != sizeof(words) ||
-	       !words[1] || words[2];
+	return ioctl(leader, PERF_EVENT_IOC_ENABLE, 0) ||
+	       read(leader, words, sizeof(words)) != sizeof(words) || !words[1] || words[2];
 }
 
 bool perf_group_never_runs(const struct tally_event *events, size_t count)
@@ -158,9 +159,10 @@ bool perf_group_never_runs(const struct tally_event *events, size_t count)
 		if (!events[i].pmu || !events[i].pmu->is_core || pmu_is_hybrid(events[i].pmu))
 			continue;
 		attr.perf.disabled = !opened;
-		attr.perf.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-		fds[opened] = perf_open_event(&events[i], &attr, PERF_SCOPE_SELF, opened ? fds[0] : -1,
-					      &user_only);
+		attr.perf.read_format =
+			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+		fds[opened] = perf_open_event(&events[i], &attr, PERF_SCOPE_SELF,
+					      opened ? fds[0] : -1, &user_only);
 		opened += fds[opened] >= 0;
 	}
 

@@ -5,7 +5,9 @@
 #include <sys/mman.h>
 
 #if defined(__x86_64__)
-enum { HAS_USER_READS = true };
+enum {
+	HAS_USER_READS = true
+};
 
 static uint64_t read_counter(uint32_t number)
 {
@@ -18,22 +20,26 @@ static uint64_t read_clock(void)
 }
 
 #elif defined(__aarch64__)
-enum { HAS_USER_READS = true, CYCLE_COUNTER = 31 };
+enum {
+	HAS_USER_READS = true,
+	CYCLE_COUNTER = 31
+};
 
-#define READ_REGISTER(name)                                        \
-	({                                                         \
-		uint64_t value_;                                   \
+#define READ_REGISTER(name)                                       \
+	({                                                        \
+		uint64_t value_;                                  \
 		__asm__ volatile("mrs %0, " name : "=r"(value_)); \
-		value_;                                            \
+		value_;                                           \
 	})
 
 /* The register's name is part of the instruction, so each counter needs a case of its own. */
 #define CASE(number) \
 	case number: \
 		return READ_REGISTER("pmevcntr" #number "_el0");
-#define TEN_CASES(tens)                                                                   \
-	CASE(tens##0) CASE(tens##1) CASE(tens##2) CASE(tens##3) CASE(tens##4) CASE(tens##5) \
-		CASE(tens##6) CASE(tens##7) CASE(tens##8) CASE(tens##9)
+#define TEN_CASES(tens)                                                                     \
+	CASE(tens##0)                                                                       \
+	CASE(tens##1) CASE(tens##2) CASE(tens##3) CASE(tens##4) CASE(tens##5) CASE(tens##6) \
+		CASE(tens##7) CASE(tens##8) CASE(tens##9)
 
 static uint64_t read_counter(uint32_t number)
 {
@@ -55,7 +61,9 @@ static uint64_t read_clock(void)
 }
 
 #else
-enum { HAS_USER_READS = false };
+enum {
+	HAS_USER_READS = false
+};
 #define read_counter(number) 0
 #define read_clock() 0
 #endif
@@ -68,8 +76,8 @@ struct user_reader {
 
 struct user_reader *user_reader_new(void)
 {
-	struct user_reader *reader =
-		mmap(NULL, sizeof(*reader), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct user_reader *reader = mmap(NULL, sizeof(*reader), PROT_READ | PROT_WRITE,
+					  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	if (reader == MAP_FAILED)
 		return NULL;
@@ -103,7 +111,8 @@ void user_read_request(const struct tally_event *event, union event_attr *attr)
 {
 	const struct pmu_format *flag;
 
-	if (!user_read_suits(event) || error_discard(pmu_find_format(event->pmu, "rdpmc", &flag)) || !flag)
+	if (!user_read_suits(event) || error_discard(pmu_find_format(event->pmu, "rdpmc", &flag)) ||
+	    !flag)
 		return;
 	attr_set_config(attr, flag->word, attr_config(attr, flag->word) | flag->mask);
 }

@@ -6,7 +6,9 @@
 #include "base/clock.h"
 #include "base/file.h"
 
-enum { PROC_STAT_LIMIT = 16 << 20 };
+enum {
+	PROC_STAT_LIMIT = 16 << 20
+};
 
 struct cpu_time cpu_time_of_usage(const struct rusage *usage)
 {
@@ -34,7 +36,12 @@ static uint64_t field_ns(const char *line, int number)
 bool cpu_time_of_task(pid_t id, bool whole_process, struct cpu_time *time)
 {
 	/* Fields of /proc/PID/stat, counted from the end of the name. */
-	enum { USER = 12, SYSTEM, CHILDREN_USER, CHILDREN_SYSTEM };
+	enum {
+		USER = 12,
+		SYSTEM,
+		CHILDREN_USER,
+		CHILDREN_SYSTEM
+	};
 	char path[64], stat[2048];
 
 	if (whole_process)
@@ -45,13 +52,18 @@ bool cpu_time_of_task(pid_t id, bool whole_process, struct cpu_time *time)
 	const char *line = file_read_value(path, stat, sizeof(stat)) ? NULL : strrchr(stat, ')');
 
 	time->user = field_ns(line, USER) + (whole_process ? field_ns(line, CHILDREN_USER) : 0);
-	time->system = field_ns(line, SYSTEM) + (whole_process ? field_ns(line, CHILDREN_SYSTEM) : 0);
+	time->system =
+		field_ns(line, SYSTEM) + (whole_process ? field_ns(line, CHILDREN_SYSTEM) : 0);
 	return line;
 }
 
 bool cpu_time_of_cpus(const cpuset *cpus, struct cpu_time *time)
 {
-	enum { USER = 1, NICE, SYSTEM };
+	enum {
+		USER = 1,
+		NICE,
+		SYSTEM
+	};
 	static const char mark[] = "\ncpu";
 	AUTO_TEXT struct text stat = { 0 };
 

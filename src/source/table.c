@@ -25,8 +25,9 @@ static struct tally_error *no_place_for(const struct tally_event *event)
 	AUTO_TEXT struct text cpus = { 0 };
 
 	if (event->source == SOURCE_SOFT)
-		return error_with_remedy(error_unsupported("the software PMU counts only whole commands"),
-					 "run the program under 'tally stat --soft'");
+		return error_with_remedy(
+			error_unsupported("the software PMU counts only whole commands"),
+			"run the program under 'tally stat --soft'");
 	if (!event->pmu || !event->pmu->cpus.count)
 		return error_unsupported("the task ended, or the PMU has no CPU online");
 	cpuset_format(&event->pmu->cpus, &cpus);

@@ -8,24 +8,48 @@
 #include "base/file.h"
 #include "base/number.h"
 
+static struct tally_error *list_ids(const char *path, task_list *ids)
+{
+	DIR *folder = opendir(path);
+	struct tally_error *error = NULL;
+	uint64_t id;
+
+	if (!folder)
+		return error_system(errno, "cannot list %s", path);
+	for (struct dirent *entry; !error && (entry = readdir(folder));)
+		if (parse_digits(entry->d_name, strlen(entry->d_name), 10, &id))
+			error = array_push(ids, (pid_t)id);
+	closedir(folder);
+	return error;
+}
+
 struct tally_error *task_list_threads(pid_t pid, task_list *threads)
 {
-	struct tally_error *error = NULL;
 	char path[64];
-	uint64_t tid;
 
 	snprintf(path, sizeof(path), "/proc/%d/task", pid);
 
-	DIR *folder = opendir(path);
+	struct tally_error *error = list_ids(path, threads);
 
-	if (!folder)
-		return errno == ENOENT ? error_input("there is no process %d", pid)
-				       : error_system(errno, "cannot list the threads of %d", pid);
-	for (struct dirent *entry; !error && (entry = readdir(folder));)
-		if (parse_digits(entry->d_name, strlen(entry->d_name), 10, &tid))
-			error = array_push(threads, (pid_t)tid);
-	closedir(folder);
-	return error;
+	if (!error || (tally_error_errno(error) != ENOENT && tally_error_errno(error) != ESRCH))
+		return error;
+	tally_error_free(error);
+	return error_input("there is no process %d", pid);
+}
+
+struct tally_error *task_list_everything(task_list *threads)
+{
+	AUTO_ARRAY task_list processes = { 0 };
+
+	TRY(list_ids("/proc", &processes));
+	array_for_each(pid, &processes) {
+		struct tally_error *error = task_list_threads(*pid, threads);
+
+		if (error && tally_error_get_kind(error) != TALLY_ERROR_INPUT)
+			return error;
+		tally_error_free(error); /* it has just ended */
+	}
+	return NULL;
 }
 
 void task_read_comm(pid_t tid, char comm[COMM_SIZE])

@@ -14,6 +14,9 @@ typedef ARRAY(pid_t) task_list;
 /* Appends the threads of a process. It is an input error if there is no such process. */
 MUST_CHECK struct tally_error *task_list_threads(pid_t pid, task_list *threads);
 
+/* Appends every thread of every process. */
+MUST_CHECK struct tally_error *task_list_everything(task_list *threads);
+
 /* Leaves `comm` as it is if the thread is gone. */
 void task_read_comm(pid_t tid, char comm[COMM_SIZE]);
 
