@@ -52,7 +52,8 @@ void counts_each_row(const struct counts_view *view, row_printer *print, struct 
 
 const struct figure *row_next_figure(const struct row *row, const struct figure *previous)
 {
-	for (size_t i = previous ? (size_t)(previous - row->figures) + 1 : 0; i < row->figure_count; i++)
+	for (size_t i = previous ? (size_t)(previous - row->figures) + 1 : 0; i < row->figure_count;
+	     i++)
 		if (!row->figures[i].missing || row->figures[i].requested)
 			return &row->figures[i];
 	return NULL;
@@ -98,7 +99,8 @@ void format_time(uint64_t ns, size_t width, struct text *out)
 void format_running_percent(const struct tally_reading *reading, struct text *out)
 {
 	if (reading->time_running < reading->time_enabled)
-		text_printf(out, "%.2f", 100.0 * (double)reading->time_running / (double)reading->time_enabled);
+		text_printf(out, "%.2f",
+			    100.0 * (double)reading->time_running / (double)reading->time_enabled);
 	else
 		text_append_string(out, reading->status == TALLY_NOT_COUNTED ? "0.00" : "100.00");
 }

@@ -25,7 +25,7 @@ struct counts_view {
 
 /* What the text format says around the counts of a whole run. */
 struct counts_frame {
-	const char *subject;	       /* 'gzip -k FILE', with the quotes */
+	const char *subject;           /* 'gzip -k FILE', with the quotes */
 	const struct moments *elapsed; /* in nanoseconds, over the runs */
 	const uint64_t *run_times;     /* for --table, or NULL */
 	const struct cpu_time *times;  /* or NULL */

@@ -3,7 +3,9 @@
 #include "count/reading.h"
 #include "output/counts.h"
 
-enum { TIME_WIDTH = 16 };
+enum {
+	TIME_WIDTH = 16
+};
 
 static void separate(const struct counts_view *view, struct text *out)
 {
@@ -66,7 +68,8 @@ static void print_figure_value(const struct counts_view *view, const struct figu
 	separate(view, out);
 }
 
-static void print_figure(const struct counts_view *view, const struct figure *figure, struct text *out)
+static void print_figure(const struct counts_view *view, const struct figure *figure,
+			 struct text *out)
 {
 	print_figure_value(view, figure, out);
 	if (figure)
@@ -76,7 +79,9 @@ static void print_figure(const struct counts_view *view, const struct figure *fi
 
 static void print_row(const struct counts_view *view, const struct row *row, struct text *out)
 {
-	enum { COUNT_FIELDS = 5 }; /* value, unit, event, time running, percentage */
+	enum {
+		COUNT_FIELDS = 5
+	}; /* value, unit, event, time running, percentage */
 	const struct figure *figure = row_next_figure(row, NULL);
 
 	print_prefix(view, row->bucket, row->detail->cpu_count, out);
@@ -84,20 +89,25 @@ static void print_row(const struct counts_view *view, const struct row *row, str
 	print_figure(view, figure, out);
 	while (figure && (figure = row_next_figure(row, figure))) {
 		print_prefix(view, row->bucket, row->detail->cpu_count, out);
-		for (int i = 0; i < COUNT_FIELDS + view->result->has_cgroups + view->with_spread; i++)
+		for (int i = 0; i < COUNT_FIELDS + view->result->has_cgroups + view->with_spread;
+		     i++)
 			separate(view, out);
 		print_figure(view, figure, out);
 	}
 }
 
-static void print_heading(const struct counts_view *view, const struct bucket *bucket, struct text *out)
+static void print_heading(const struct counts_view *view, const struct bucket *bucket,
+			  struct text *out)
 {
 	enum aggregation aggregation = view->result->aggregation;
 
 	if (view->stamp != STAMP_NONE)
 		put_field(view, "time", out);
 	if (bucket->name)
-		put_field(view, aggregation == AGGREGATE_THREAD ? "comm-pid" : aggregation_key(aggregation), out);
+		put_field(view,
+			  aggregation == AGGREGATE_THREAD ? "comm-pid"
+							  : aggregation_key(aggregation),
+			  out);
 	if (view_counts_cpus(view))
 		put_field(view, "cpus", out);
 	array_for_each(figure, &bucket->figures)

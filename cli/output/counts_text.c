@@ -21,9 +21,9 @@ enum {
 static size_t bucket_width(enum aggregation aggregation)
 {
 	static const uint8_t widths[] = {
-		[AGGREGATE_CPU] = 10,	[AGGREGATE_CORE] = 15, [AGGREGATE_CLUSTER] = 18,
-		[AGGREGATE_CACHE] = 18, [AGGREGATE_DIE] = 8,   [AGGREGATE_SOCKET] = 6,
-		[AGGREGATE_NODE] = 6,	[AGGREGATE_THREAD] = 24,
+		[AGGREGATE_CPU] = 10,   [AGGREGATE_CORE] = 15,   [AGGREGATE_CLUSTER] = 18,
+		[AGGREGATE_CACHE] = 18, [AGGREGATE_DIE] = 8,     [AGGREGATE_SOCKET] = 6,
+		[AGGREGATE_NODE] = 6,   [AGGREGATE_THREAD] = 24,
 	};
 
 	return widths[aggregation];
@@ -92,8 +92,8 @@ static void print_figure(const struct figure *figure, struct text *out)
 	if (figure->missing)
 		text_append_string(out, "# <missing> ");
 	else
-		text_printf(out, figure->is_percent ? "# %7.*f%% " : "# %8.*f ", (int)figure->decimals,
-			    figure->value);
+		text_printf(out, figure->is_percent ? "# %7.*f%% " : "# %8.*f ",
+			    (int)figure->decimals, figure->value);
 	escape_printable(out, figure->unit);
 	if (figure->requested && (figure->missing || figure->note)) {
 		text_append_string(out, " (");
@@ -117,7 +117,8 @@ static void print_remark(const struct row *row, bool after_figure, struct text *
 		text_append_string(out, "  (the task did not run)");
 }
 
-static void print_annotations(const struct counts_view *view, const struct row *row, struct text *out)
+static void print_annotations(const struct counts_view *view, const struct row *row,
+			      struct text *out)
 {
 	const struct tally_reading *reading = row->reading;
 
@@ -169,7 +170,8 @@ static void print_prefix_heading(const struct counts_view *view, struct text *ou
 	if (view->stamp == STAMP_TIME)
 		text_printf(out, "#%*s ", TIME_WIDTH - 1, "time");
 	if (aggregation == AGGREGATE_CPU || aggregation == AGGREGATE_THREAD)
-		append_padded(out, aggregation == AGGREGATE_CPU ? "CPU" : "comm-pid", bucket_width(aggregation));
+		append_padded(out, aggregation == AGGREGATE_CPU ? "CPU" : "comm-pid",
+			      bucket_width(aggregation));
 	if (view_counts_cpus(view)) {
 		append_padded(out, aggregation_key(aggregation), bucket_width(aggregation));
 		text_append_string(out, "cpus ");
@@ -185,7 +187,8 @@ static void print_column(const struct figure *figure, bool heading, struct text 
 	else if (figure->missing)
 		text_append_string(out, "<missing>");
 	else
-		text_printf(out, "%.*f%s", (int)figure->decimals, figure->value, figure->is_percent ? "%" : "");
+		text_printf(out, "%.*f%s", (int)figure->decimals, figure->value,
+			    figure->is_percent ? "%" : "");
 	text_align_right(out, start, MAX(COLUMN_WIDTH, strlen(figure->name)));
 	text_append_char(out, ' ');
 }
@@ -250,7 +253,8 @@ static void print_table(const struct counts_frame *frame, int decimals, struct t
 
 		text_printf(out, "%18.*f (%+.*f) ", decimals, seconds(time), decimals,
 			    seconds(time - frame->elapsed->mean));
-		text_append_repeated(out, '#', 1 + (size_t)(time / (double)longest * (BAR_WIDTH - 1)));
+		text_append_repeated(out, '#',
+				     1 + (size_t)(time / (double)longest * (BAR_WIDTH - 1)));
 		text_append_char(out, '\n');
 	}
 	text_append_string(out, "\n          # Final result:\n");
@@ -264,16 +268,18 @@ static void print_times(const struct counts_frame *frame, struct text *out)
 	if (frame->run_times)
 		print_table(frame, decimals, out);
 	if (frame->elapsed->count > 1)
-		text_printf(out, "%18.*f +- %.*f seconds time elapsed  ( +-%6.2f%% )\n\n", decimals, mean,
-			    decimals, error, moments_error_percent(frame->elapsed));
+		text_printf(out, "%18.*f +- %.*f seconds time elapsed  ( +-%6.2f%% )\n\n", decimals,
+			    mean, decimals, error, moments_error_percent(frame->elapsed));
 	else
 		text_printf(out, "%18.9f seconds time elapsed\n\n", mean);
 	if (frame->times)
 		text_printf(out, "%18.9f seconds user\n%18.9f seconds sys\n\n",
-			    seconds((double)frame->times->user), seconds((double)frame->times->system));
+			    seconds((double)frame->times->user),
+			    seconds((double)frame->times->system));
 	if (frame->translated)
-		text_append_string(out, " The command ran on the software PMU: times, and the kernel's "
-					"counts, include its translation.\n\n");
+		text_append_string(out,
+				   " The command ran on the software PMU: times, and the kernel's "
+				   "counts, include its translation.\n\n");
 }
 
 void counts_text_framed(const struct counts_view *view, const struct counts_frame *frame,

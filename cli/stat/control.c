@@ -17,10 +17,12 @@ static struct tally_error *open_fifo(const char *path, int *fd)
 
 	*fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK);
 	if (*fd < 0 || fstat(*fd, &status))
-		return error_with_remedy(error_input_errno(errno, "cannot open the FIFO '%s'", path),
-					 "make it with mkfifo");
+		return error_with_remedy(
+			error_input_errno(errno, "cannot open the FIFO '%s'", path),
+			"make it with mkfifo");
 	if (!S_ISFIFO(status.st_mode))
-		return error_with_remedy(error_input("'%s' is not a FIFO", path), "make it with mkfifo");
+		return error_with_remedy(error_input("'%s' is not a FIFO", path),
+					 "make it with mkfifo");
 	return NULL;
 }
 
@@ -54,7 +56,8 @@ struct tally_error *control_open(struct control *control, const char *spec)
 		return error_with_remedy(error_input("cannot understand --control %s", spec),
 					 "write fifo:CTL[,ACK] or fd:CTL[,ACK]");
 	TRY((control->owns_fds ? open_fifo : take_fd)(first, &control->fd));
-	return rest && *rest ? (control->owns_fds ? open_fifo : take_fd)(rest, &control->ack_fd) : NULL;
+	return rest && *rest ? (control->owns_fds ? open_fifo : take_fd)(rest, &control->ack_fd)
+			     : NULL;
 }
 
 struct tally_error *control_receive(struct control *control)
@@ -63,7 +66,9 @@ struct tally_error *control_receive(struct control *control)
 	ssize_t got = read(control->fd, control->pending + control->pending_length, room);
 
 	if (got < 0)
-		return errno == EAGAIN || errno == EINTR ? NULL : error_system(errno, "cannot read --control");
+		return errno == EAGAIN || errno == EINTR
+			       ? NULL
+			       : error_system(errno, "cannot read --control");
 	if (!got)
 		control->fd = -1;
 	control->pending_length += (size_t)got;
@@ -97,7 +102,8 @@ enum control_command control_next(struct control *control)
 		/* Like perf, take a whole command without its newline. */
 		enum control_command command = command_named(line);
 
-		if (!command && length == control->pending_length && length < sizeof(control->pending) - 1)
+		if (!command && length == control->pending_length &&
+		    length < sizeof(control->pending) - 1)
 			break;
 		if (!command && length) {
 			note("--control takes enable, disable, stop and ping, not '%s'", line);
@@ -116,7 +122,8 @@ enum control_command control_next(struct control *control)
 struct tally_error *control_acknowledge(const struct control *control)
 {
 	static const char answer[] = "ack\n";
-	int code = control->ack_fd < 0 ? 0 : file_write_all(control->ack_fd, answer, sizeof(answer));
+	int code =
+		control->ack_fd < 0 ? 0 : file_write_all(control->ack_fd, answer, sizeof(answer));
 
 	/* A sender who does not listen is no reason to lose the count. */
 	if (!code || code == EAGAIN || code == EPIPE)

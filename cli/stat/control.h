@@ -13,7 +13,13 @@ struct control {
 
 #define CONTROL_NONE ((struct control){ .fd = -1, .ack_fd = -1 })
 
-enum control_command { CONTROL_NOTHING, CONTROL_ENABLE, CONTROL_DISABLE, CONTROL_STOP, CONTROL_PING };
+enum control_command {
+	CONTROL_NOTHING,
+	CONTROL_ENABLE,
+	CONTROL_DISABLE,
+	CONTROL_STOP,
+	CONTROL_PING
+};
 
 /* fifo:CTL[,ACK] or fd:CTL[,ACK]. Takes NULL. */
 MUST_CHECK struct tally_error *control_open(struct control *control, const char *spec);

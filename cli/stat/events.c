@@ -9,13 +9,14 @@
 
 static const char *const detail_events[] = {
 	"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
-	"L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,iTLB-load-misses",
+	"L1-icache-loads,L1-icache-load-misses,dTLB-loads,dTLB-load-misses,iTLB-loads,iTLB-load-"
+	"misses",
 	"L1-dcache-prefetches,L1-dcache-prefetch-misses",
 };
 
 static struct tally_error *add_topdown_defaults(struct tally_events *list, struct pmu *pmu)
 {
-	static const char *const names[] = { "slots",		"topdown-retiring", "topdown-bad-spec",
+	static const char *const names[] = { "slots", "topdown-retiring", "topdown-bad-spec",
 					     "topdown-fe-bound", "topdown-be-bound" };
 	AUTO_TEXT struct text group = { 0 };
 
@@ -62,7 +63,8 @@ static struct tally_error *add_option(struct tally_events *list, const struct ev
 		if (i + 1 < list->events.count && !(event->changes & EXPANDED_FROM_PATTERN))
 			continue;
 		if (event->attr.perf.type != PERF_TYPE_TRACEPOINT)
-			return error_input("--filter is for tracepoints, and '%s' is not one", event->label);
+			return error_input("--filter is for tracepoints, and '%s' is not one",
+					   event->label);
 		event->filter = option->filter;
 	}
 	return NULL;
@@ -83,12 +85,13 @@ static struct tally_error *choose_core(struct tally_events *list, const char *ty
 		}
 		text_printf(&known, " %s", kind);
 	}
-	return error_with_remedy(error_input("this machine has no cores of type '%s'", type), "it has:%s",
-				 text_string(&known));
+	return error_with_remedy(error_input("this machine has no cores of type '%s'", type),
+				 "it has:%s", text_string(&known));
 }
 
 /* -G a,,b gives the first event cgroup a, the second none, the third b. One name is for all. */
-static struct tally_error *assign_cgroups(const struct stat_options *options, struct tally_events *list)
+static struct tally_error *assign_cgroups(const struct stat_options *options,
+					  struct tally_events *list)
 {
 	AUTO_ARRAY cgroup_list names = { 0 };
 	size_t written = 0;
@@ -102,14 +105,18 @@ static struct tally_error *assign_cgroups(const struct stat_options *options, st
 			TRY(array_push(&names, strsep(&rest, ",")));
 	}
 	array_for_each(event, &list->events) {
-		written += event != list->events.items && event->origin != event[-1].origin && names.count > 1;
+		written += event != list->events.items && event->origin != event[-1].origin &&
+			   names.count > 1;
 		if (written < names.count && *names.items[written])
 			event->cgroup = names.items[written];
 	}
-	return written + 1 < names.count ? error_input("-G names more cgroups than there are events") : NULL;
+	return written + 1 < names.count
+		       ? error_input("-G names more cgroups than there are events")
+		       : NULL;
 }
 
-static struct tally_error *expand_cgroups(const char *patterns, struct arena *arena, cgroup_list *names)
+static struct tally_error *expand_cgroups(const char *patterns, struct arena *arena,
+					  cgroup_list *names)
 {
 	char *rest = arena_strdup(arena, patterns);
 
@@ -174,6 +181,8 @@ static struct tally_error *choose_metrics(struct stat_job *job)
 	unsigned level = options->topdown_level == NOT_GIVEN ? 1 : (unsigned)options->topdown_level;
 
 	TRY(metric_set_new(job->machine, &options->tabulate.metrics));
+	metric_set_system_wide(options->tabulate.metrics,
+			       job->target.cpus.count && !options->target.cpus);
 	array_for_each(formula, &options->formulas)
 		TRY(metric_set_add_formula(options->tabulate.metrics, *formula));
 	array_for_each(names, &options->metrics)
@@ -190,5 +199,6 @@ struct tally_error *stat_choose_events(struct stat_job *job)
 	/* Nobody who asked for no event in particular should find their program translated. */
 	if (mode == SOURCE_MODE_AUTO && stat_uses_defaults(&job->options))
 		mode = SOURCE_MODE_KERNEL;
-	return events_build(job->machine, mode, target_is_command(&job->target), add_events, job, &job->events);
+	return events_build(job->machine, mode, target_is_command(&job->target), add_events, job,
+			    &job->events);
 }

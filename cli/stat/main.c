@@ -49,9 +49,11 @@ int stat_main(int argc, char **argv)
 	struct stat_job job = { 0 };
 
 	if (argc > 1 && !strcmp(argv[1], "record"))
-		return stat_record_main ? stat_record_main(argc - 1, argv + 1) : hand_over_to_full();
+		return stat_record_main ? stat_record_main(argc - 1, argv + 1)
+					: hand_over_to_full();
 	if (argc > 1 && !strcmp(argv[1], "report"))
-		return stat_report_main ? stat_report_main(argc - 1, argv + 1) : hand_over_to_full();
+		return stat_report_main ? stat_report_main(argc - 1, argv + 1)
+					: hand_over_to_full();
 
 	struct tally_error *error = stat_options_parse(&job.options, argc, argv);
 

@@ -9,7 +9,9 @@
 #include "kernel/refusal.h"
 #include "soft/soft.h"
 
-enum { NAMES_PER_NOTE = 6 };
+enum {
+	NAMES_PER_NOTE = 6
+};
 
 /* Queues "tally: SUBJECT: MESSAGE" and its remedy, unless it has been said. */
 static struct tally_error *say(struct notes *notes, const char *subject, const char *message,
@@ -63,13 +65,15 @@ static bool same_refusal(const struct tally_error *a, const struct tally_error *
 }
 
 /* Names the events from `first` on that were refused for its reason, and marks them as done. */
-static void name_refused(const struct count_table *table, size_t first, bool *done, struct text *names)
+static void name_refused(const struct count_table *table, size_t first, bool *done,
+			 struct text *names)
 {
 	const struct tally_event *events = table->events->events.items;
 	size_t named = 0, last = first;
 
 	for (size_t i = first; i < table->outcomes.count; i++) {
-		if (!same_refusal(table->outcomes.items[first].refusal, table->outcomes.items[i].refusal))
+		if (!same_refusal(table->outcomes.items[first].refusal,
+				  table->outcomes.items[i].refusal))
 			continue;
 		done[i] = true;
 		if (named && events[i].origin == events[last].origin)
@@ -89,7 +93,8 @@ static struct tally_error *note_refusal(struct notes *notes, const struct count_
 	const struct target_options *target = &options->target;
 	const struct tally_error *refusal = table->outcomes.items[index].refusal;
 	const struct pmu *pmu = table->events->events.items[index].pmu;
-	bool launched = options->command && !target->all_cpus && !target->cpus && !target->pids && !target->tids;
+	bool launched = options->command && !target->all_cpus && !target->cpus && !target->pids &&
+			!target->tids;
 	bool is_gap = tally_error_get_kind(refusal) == TALLY_ERROR_UNSUPPORTED &&
 		      tally_error_errno(refusal) != PERF_GROUP_TOO_LARGE;
 	AUTO_TEXT struct text names = { 0 };
@@ -99,9 +104,14 @@ static struct tally_error *note_refusal(struct notes *notes, const struct count_
 	if (!notes->for_people && (is_gap || options->json))
 		return NULL;
 	if (!is_gap || !pmu || !pmu->is_stand_in)
-		return say(notes, names.bytes, tally_error_message(refusal), tally_error_remedy(refusal));
-	if (stat_uses_defaults(options) && launched && !notes->translated && !error_discard(soft_pmu_available()))
-		return say(notes, "", "this machine has no PMU; add --soft for exact instruction and branch counts", NULL);
+		return say(notes, names.bytes, tally_error_message(refusal),
+			   tally_error_remedy(refusal));
+	if (stat_uses_defaults(options) && launched && !notes->translated &&
+	    !error_discard(soft_pmu_available()))
+		return say(notes, "",
+			   "this machine has no PMU; add --soft for exact instruction and branch "
+			   "counts",
+			   NULL);
 	return say(notes, names.bytes, tally_error_message(refusal),
 		   notes->translated || !launched ? NULL : tally_error_remedy(refusal));
 }
@@ -113,7 +123,8 @@ static struct tally_error *note_user_only(struct notes *notes)
 
 	if (!perf_paranoid_level(&level))
 		return NULL;
-	snprintf(message, sizeof(message), "perf_event_paranoid is %d, so only user space is counted", level);
+	snprintf(message, sizeof(message),
+		 "perf_event_paranoid is %d, so only user space is counted", level);
 	return say(notes, "", message, "to count the kernel too, run as root or with CAP_PERFMON");
 }
 
@@ -136,7 +147,9 @@ struct tally_error *notes_on_table(struct notes *notes, const struct count_table
 		if (outcome->user_only && !event_is_clock(event))
 			TRY(note_user_only(notes));
 		if (event->pmu && event->pmu->needs_cpu && table->places.items[0].cpu < 0)
-			TRY(say(notes, event->label, "its PMU cannot follow a task, so this is the whole system's count", NULL));
+			TRY(say(notes, event->label,
+				"its PMU cannot follow a task, so this is the whole system's count",
+				NULL));
 	}
 	return NULL;
 }
@@ -159,7 +172,8 @@ static struct tally_error *note_reading(struct notes *notes, const struct tally_
 	return remark.length ? say(notes, reading->name, remark.bytes, NULL) : NULL;
 }
 
-static struct tally_error *note_bucket(struct notes *notes, const struct bucket *bucket, size_t lines)
+static struct tally_error *note_bucket(struct notes *notes, const struct bucket *bucket,
+				       size_t lines)
 {
 	const struct stat_options *options = notes->options;
 
@@ -170,19 +184,23 @@ static struct tally_error *note_bucket(struct notes *notes, const struct bucket 
 		return NULL;
 	array_for_each(figure, &bucket->figures)
 		if (figure->requested && (figure->missing || figure->note))
-			TRY(say(notes, figure->name, figure->missing ? figure->missing : figure->note, NULL));
+			TRY(say(notes, figure->name,
+				figure->missing ? figure->missing : figure->note, NULL));
 	return NULL;
 }
 
 struct tally_error *notes_on_result(struct notes *notes, const struct result *result)
 {
 	const struct stat_options *options = notes->options;
-	bool frame_says_so = !options->json && !options->separator && options->interval_ms == NOT_GIVEN;
+	bool frame_says_so =
+		!options->json && !options->separator && options->interval_ms == NOT_GIVEN;
 
 	array_for_each(bucket, &result->buckets)
 		TRY(note_bucket(notes, bucket, result->lines.count));
 	if (notes->translated && !frame_says_so && (notes->for_people || notes->as_comments))
-		TRY(say(notes, "", "times, and the kernel's counts, include the software PMU's translation", NULL));
+		TRY(say(notes, "",
+			"times, and the kernel's counts, include the software PMU's translation",
+			NULL));
 	flush(notes);
 	return NULL;
 }
@@ -196,9 +214,11 @@ void notes_on_raw_counts(const struct notes *notes, const struct count_table *ta
 
 		if (cell->state == CELL_ABSENT || cell->state == CELL_REFUSED)
 			continue;
-		escape_printable(&out, table->events->events.items[i % table->outcomes.count].label);
-		text_printf(&out, ": %zu: %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", i / table->outcomes.count,
-			    cell->count.value, cell->count.enabled, cell->count.running);
+		escape_printable(&out,
+				 table->events->events.items[i % table->outcomes.count].label);
+		text_printf(&out, ": %zu: %" PRIu64 " %" PRIu64 " %" PRIu64 "\n",
+			    i / table->outcomes.count, cell->count.value, cell->count.enabled,
+			    cell->count.running);
 	}
 	fputs(text_string(&out), stderr);
 }

@@ -8,8 +8,8 @@
 
 struct notes {
 	const struct stat_options *options;
-	bool for_people;     /* no program is reading counts from standard error */
-	bool as_comments;    /* CSV goes there, so notes start with # */
+	bool for_people;  /* no program is reading counts from standard error */
+	bool as_comments; /* CSV goes there, so notes start with # */
 	bool table_seen;
 	bool translated;
 	struct intern said;

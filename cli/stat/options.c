@@ -9,7 +9,8 @@
 
 static struct tally_error *add_event(void *settings, const char *text)
 {
-	return array_push(&((struct stat_options *)settings)->events, (struct event_option){ text });
+	return array_push(&((struct stat_options *)settings)->events,
+			  (struct event_option){ text });
 }
 
 static struct tally_error *add_pfm_event(void *settings, const char *text)
@@ -23,8 +24,9 @@ static struct tally_error *set_filter(void *settings, const char *filter)
 	struct stat_options *options = settings;
 
 	if (!options->events.count || array_last(&options->events)->filter)
-		return error_with_remedy(error_input("each --filter belongs to the -e just before it"),
-					 "join conditions with &&");
+		return error_with_remedy(
+			error_input("each --filter belongs to the -e just before it"),
+			"join conditions with &&");
 	array_last(&options->events)->filter = filter;
 	return NULL;
 }
@@ -49,17 +51,18 @@ static struct tally_error *aggregate(struct stat_options *options, enum aggregat
 
 	if (earlier != AGGREGATE_ALL && earlier != aggregation)
 		return error_with_remedy(error_input("cannot aggregate both by %s and by %s",
-						     aggregation_key(earlier), aggregation_key(aggregation)),
+						     aggregation_key(earlier),
+						     aggregation_key(aggregation)),
 					 "give one of -A and the --per options");
 	options->tabulate.aggregation = aggregation;
 	return NULL;
 }
 
-#define AGGREGATION_OPTION(function, aggregation)                             \
+#define AGGREGATION_OPTION(function, aggregation)                              \
 	static struct tally_error *function(void *settings, const char *value) \
-	{                                                                     \
-		(void)value;                                                  \
-		return aggregate(settings, aggregation);                      \
+	{                                                                      \
+		(void)value;                                                   \
+		return aggregate(settings, aggregation);                       \
 	}
 
 AGGREGATION_OPTION(per_cpu, AGGREGATE_CPU)
@@ -117,7 +120,8 @@ static const struct option_spec option_table[] = {
 	STAT(NUMBER, 'r', "repeat", "N", repeat, "print the mean of N runs; 0 repeats for ever"),
 	OPT_CALL('D', "delay", "MS", set_delay, "start after MS; with -1, when --control says"),
 	STAT(NUMBER, 0, "timeout", "MS", timeout_ms, "stop, and end the command, after MS"),
-	STAT(TEXT, 0, "control", "fifo:CTL[,ACK]|fd:CTL[,ACK]", control, "take 'enable' and 'disable' from CTL"),
+	STAT(TEXT, 0, "control", "fifo:CTL[,ACK]|fd:CTL[,ACK]", control,
+	     "take 'enable' and 'disable' from CTL"),
 	STAT(TEXT, 0, "pre", "COMMAND", pre, "a shell command to run before each run"),
 	STAT(TEXT, 0, "post", "COMMAND", post, "and one to run after"),
 	STAT(FLAG, 'S', "sync", NULL, sync, "call sync(2) before each run"),
@@ -132,7 +136,8 @@ static const struct option_spec option_table[] = {
 	OPT_CALL(0, "per-node", NULL, per_node, "for each NUMA node"),
 	OPT_CALL(0, "per-thread", NULL, per_thread, "for each thread"),
 	STAT(FLAG, 0, "no-merge", NULL, tabulate.no_merge, "for each PMU that a name fits"),
-	STAT(FLAG, 0, "hybrid-merge", NULL, tabulate.hybrid_merge, "one line for all kinds of core"),
+	STAT(FLAG, 0, "hybrid-merge", NULL, tabulate.hybrid_merge,
+	     "one line for all kinds of core"),
 	STAT(FLAG, 0, "no-scale", NULL, tabulate.no_scale, "do not scale multiplexed counts"),
 
 	OPT_HEADING("Output"),
@@ -148,7 +153,8 @@ static const struct option_spec option_table[] = {
 	STAT(FLAG, 0, "table", NULL, table, "with -r, list each run's time"),
 	STAT(FLAG, 0, "summary", NULL, summary, "with -I, end with the totals"),
 	STAT(CLEAR, 0, "no-csv-summary", NULL, csv_summary, "leave the word 'summary' out of CSV"),
-	STAT(FLAG, 0, "interval-clear", NULL, interval_clear, "with -I, clear the screen each time"),
+	STAT(FLAG, 0, "interval-clear", NULL, interval_clear,
+	     "with -I, clear the screen each time"),
 	STAT(COUNT, 'v', "verbose", NULL, verbosity, "show raw counts, and every reason"),
 	STAT(FLAG, 0, "quiet", NULL, quiet, "print nothing but errors"),
 
@@ -162,15 +168,17 @@ static const struct option_spec option_table[] = {
 	OPT_REFUSED(0, "percore-show-thread", "use --per-core"),
 	OPT_REFUSED(0, "metric-no-group", METRIC_GROUPS),
 	OPT_REFUSED(0, "metric-no-merge", METRIC_GROUPS),
-	OPT_REFUSED(0, "metric-no-threshold", "tally counts nothing for thresholds; drop the option"),
+	OPT_REFUSED(0, "metric-no-threshold",
+		    "tally counts nothing for thresholds; drop the option"),
 	OPT_END,
 };
 
 static const struct command_syntax syntax = {
 	.name = "stat",
 	.usage = "[OPTION...] [--] [COMMAND [ARG...]]",
-	.description = "Count events while a command runs, or in running tasks, or on whole CPUs.\n"
-		       "'stat record' stores the counts in perf.data, and 'stat report' replays them.",
+	.description =
+		"Count events while a command runs, or in running tasks, or on whole CPUs.\n"
+		"'stat record' stores the counts in perf.data, and 'stat report' replays them.",
 	.examples = "tally stat -- gzip -k FILE\n"
 		    "tally stat --soft -e instructions:u,branches:u -- python3 bench.py\n"
 		    "tally stat -a -I 1000 -e 'sched:*' -x,\n"
@@ -192,21 +200,27 @@ static struct tally_error *check_combinations(const struct stat_options *o)
 		{ o->json && o->separator, "-j and -x cannot be combined" },
 		{ o->separator && !*o->separator, "-x needs a separator, such as -x," },
 		{ o->output && o->log_fd != NOT_GIVEN, "-o and --log-fd cannot be combined" },
-		{ o->log_fd != NOT_GIVEN && o->log_fd > INT32_MAX, "--log-fd needs an open descriptor" },
+		{ o->log_fd != NOT_GIVEN && o->log_fd > INT32_MAX,
+		  "--log-fd needs an open descriptor" },
 		{ o->all_user && o->all_kernel, "--all-user and --all-kernel cannot be combined" },
-		{ has_interval && (!o->interval_ms || o->interval_ms > LONGEST_MS), "-I needs a time of 1 ms or more, and under a century" },
+		{ has_interval && (!o->interval_ms || o->interval_ms > LONGEST_MS),
+		  "-I needs a time of 1 ms or more, and under a century" },
 		{ o->timeout_ms != NOT_GIVEN && (!o->timeout_ms || o->timeout_ms > LONGEST_MS),
 		  "--timeout needs a time of 1 ms or more, and under a century" },
 		{ o->interval_count && !has_interval, "--interval-count needs -I" },
 		{ o->table && o->repeat < 2, "--table needs -r with 2 or more runs" },
 		{ o->repeat != 1 && !o->command, "-r needs a command to repeat" },
 		{ o->delay_ms < 0 && !o->control, "-D -1 needs --control, to start the count" },
-		{ o->topdown_level != NOT_GIVEN && o->topdown_level > 2, "--td-level is 0, 1 or 2" },
-		{ o->cgroups.count && o->each_cgroup, "-G and --for-each-cgroup cannot be combined" },
-		{ (o->cgroups.count || o->each_cgroup) && !on_cpus, "cgroups are counted on CPUs: add -a or -C" },
+		{ o->topdown_level != NOT_GIVEN && o->topdown_level > 2,
+		  "--td-level is 0, 1 or 2" },
+		{ o->cgroups.count && o->each_cgroup,
+		  "-G and --for-each-cgroup cannot be combined" },
+		{ (o->cgroups.count || o->each_cgroup) && !on_cpus,
+		  "cgroups are counted on CPUs: add -a or -C" },
 		{ by != AGGREGATE_ALL && by != AGGREGATE_THREAD && !on_cpus,
 		  "-A and the --per options for CPUs need -a or -C" },
-		{ by == AGGREGATE_THREAD && o->target.cpus && !on_tasks, "--per-thread cannot be limited with -C" },
+		{ by == AGGREGATE_THREAD && o->target.cpus && !on_tasks,
+		  "--per-thread cannot be limited with -C" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(rules); i++)

@@ -41,7 +41,8 @@ struct stat_options {
 };
 
 /* argv[0] is "stat", or its subcommand. The options need freeing even on failure. */
-MUST_CHECK struct tally_error *stat_options_parse(struct stat_options *options, int argc, char **argv);
+MUST_CHECK struct tally_error *stat_options_parse(struct stat_options *options, int argc,
+						  char **argv);
 void stat_options_free(struct stat_options *options);
 
 /* Whether the user chose no events or metrics, so that perf's default events are counted. */

@@ -7,7 +7,9 @@
 #include "base/file.h"
 #include "output/prometheus.h"
 
-enum { INTERVALS_PER_HEADING = 25 };
+enum {
+	INTERVALS_PER_HEADING = 25
+};
 
 static bool is_text(const struct stat_options *options)
 {
@@ -80,7 +82,8 @@ static struct tally_error *print(struct printer *printer, const struct counts_vi
 	return notes_on_result(&printer->notes, view->result);
 }
 
-static struct tally_error *write_prometheus(const struct printer *printer, const struct result *result)
+static struct tally_error *write_prometheus(const struct printer *printer,
+					    const struct result *result)
 {
 	AUTO_TEXT struct text text = { 0 };
 
@@ -160,7 +163,9 @@ static struct tally_error *print_totals(struct printer *printer, const struct re
 		.subject = subject.bytes,
 		.elapsed = &printer->elapsed,
 		.run_times = printer->run_times.items,
-		.times = printer->has_times && of_command && printer->elapsed.count == 1 ? &printer->times : NULL,
+		.times = printer->has_times && of_command && printer->elapsed.count == 1
+				 ? &printer->times
+				 : NULL,
 		.translated = events_use(printer->events, SOURCE_SOFT),
 	};
 

@@ -24,12 +24,15 @@ struct printer {
 	bool has_times;
 };
 
-MUST_CHECK struct tally_error *printer_open(struct printer *printer, const struct stat_options *options,
+MUST_CHECK struct tally_error *printer_open(struct printer *printer,
+					    const struct stat_options *options,
 					    const struct tally_events *events);
-MUST_CHECK struct tally_error *printer_interval(struct printer *printer, const struct count_table *table);
+MUST_CHECK struct tally_error *printer_interval(struct printer *printer,
+						const struct count_table *table);
 
 /* `times` is the command's, or NULL. */
-MUST_CHECK struct tally_error *printer_end_run(struct printer *printer, const struct count_table *table,
+MUST_CHECK struct tally_error *printer_end_run(struct printer *printer,
+					       const struct count_table *table,
 					       const struct cpu_time *times);
 
 /* Prints the mean of the runs that have ended since the last call, if there are any. */

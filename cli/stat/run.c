@@ -131,7 +131,8 @@ static struct tally_error *await_command(struct run *run)
 
 	run->enable_at = run->interval_at = NEVER;
 	while (command->pid) {
-		if (monotonic_ns() >= run->timeout_at || (run->abandon_command && signal == SIGTERM)) {
+		if (monotonic_ns() >= run->timeout_at ||
+		    (run->abandon_command && signal == SIGTERM)) {
 			kill(command->pid, signal);
 			signal = SIGKILL;
 			run->timeout_at = monotonic_ns() + TERMINATION_GRACE_NS;
@@ -180,7 +181,7 @@ static struct tally_error *start(struct run *run, bool *started)
 	if (options->delay_ms)
 		printer_announce(&run->job->printer, "Events disabled");
 
-	struct tally_error *error = session_start(run->session);
+	struct tally_error *error = session_begin(run->session);
 	uint64_t began = session_start_time(run->session);
 
 	*started = !error;
@@ -214,7 +215,8 @@ static struct tally_error *count_once(struct stat_job *job, bool is_last, bool *
 	times = cpu_time_of_usage(&command->usage);
 	/* A run that was cut short would drag the mean down. */
 	if (!job->interrupted || !printer->elapsed.count)
-		TRY(printer_end_run(printer, session_table(run.session), job->options.command ? &times : NULL));
+		TRY(printer_end_run(printer, session_table(run.session),
+				    job->options.command ? &times : NULL));
 	*go_on = !job->interrupted;
 	return is_last || job->interrupted ? printer_totals(printer) : NULL;
 }
@@ -226,7 +228,8 @@ static int exec_restored(void *unused, char *const argv[])
 }
 
 /* --pre and --post. */
-static struct tally_error *run_hook(struct stat_job *job, const char *option, const char *script, bool *go_on)
+static struct tally_error *run_hook(struct stat_job *job, const char *option, const char *script,
+				    bool *go_on)
 {
 	char *const argv[] = { "/bin/sh", "-c", (char *)script, NULL };
 	CLEANUP(workload_destroy) struct workload shell = { 0 };
@@ -251,7 +254,8 @@ struct tally_error *stat_count(struct stat_job *job)
 	bool go_on = true;
 
 	TRY(signals_take_over());
-	for (uint64_t number = 1; go_on && (!options->repeat || number <= options->repeat); number++) {
+	for (uint64_t number = 1; go_on && (!options->repeat || number <= options->repeat);
+	     number++) {
 		TRY(run_hook(job, "--pre", options->pre, &go_on));
 		if (!go_on)
 			break;

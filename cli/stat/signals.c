@@ -32,8 +32,9 @@ struct tally_error *signals_take_over(void)
 		sigaddset(&blocked, changed[i]);
 		failed |= sigaction(changed[i], NULL, &original.actions[i]) != 0;
 	}
-	if (failed || sigprocmask(SIG_BLOCK, &blocked, &original.mask) || sigaction(SIGCHLD, &wake, NULL) ||
-	    sigaction(SIGPIPE, &ignore, NULL) || sigaction(SIGXFSZ, &ignore, NULL))
+	if (failed || sigprocmask(SIG_BLOCK, &blocked, &original.mask) ||
+	    sigaction(SIGCHLD, &wake, NULL) || sigaction(SIGPIPE, &ignore, NULL) ||
+	    sigaction(SIGXFSZ, &ignore, NULL))
 		return error_system(errno, "cannot set up signals");
 	return interrupts_catch();
 }

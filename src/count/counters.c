@@ -273,7 +273,7 @@ void tally_counters_close(struct tally_counters *counters)
 		return;
 	source_close(counters->kernel);
 	source_close(counters->tool);
-	table_free(&counters->table);
+	table_release(&counters->table);
 	lines_free(&counters->plans);
 	array_free(&counters->zero);
 	array_free(&counters->deltas);

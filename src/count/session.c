@@ -107,7 +107,7 @@ static struct tally_error *attach_tasks(struct session *session)
 
 	for (int attempt = 0; !settled && attempt < ATTACH_ATTEMPTS; attempt++) {
 		source_close(TAKE(session->sources[SOURCE_KERNEL]));
-		table_free(&session->table);
+		table_release(&session->table);
 		TRY(table_init(&session->table, session->options.events));
 		TRY(new_kernel_source(session, !session->options.no_inherit));
 		TRY(attach_threads(session, &settled));
@@ -210,7 +210,7 @@ struct tally_error *session_enable(struct session *session, bool enable)
 	return NULL;
 }
 
-struct tally_error *session_start(struct session *session)
+struct tally_error *session_begin(struct session *session)
 {
 	TRY(session_enable(session, !session->options.start_disabled));
 	stopwatch_start(&session->watch);
@@ -297,6 +297,6 @@ void session_close(struct session *session)
 	workload_destroy(&session->workload);
 	for (size_t i = 0; i < COUNT_OF(session->sources); i++)
 		source_close(session->sources[i]);
-	table_free(&session->table);
+	table_release(&session->table);
 	free(session);
 }

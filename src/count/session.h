@@ -31,7 +31,7 @@ MUST_CHECK struct tally_error *session_open(const struct session_options *option
 					    struct session **session);
 
 /* Starts counting, and the command. If that cannot run, its exit status is 126 or 127. */
-MUST_CHECK struct tally_error *session_start(struct session *session);
+MUST_CHECK struct tally_error *session_begin(struct session *session);
 MUST_CHECK struct tally_error *session_enable(struct session *session, bool enable);
 
 /* The monotonic time at which the table's elapsed time was 0. */

@@ -119,7 +119,7 @@ static struct tally_error *add_up(struct tabulator *tabulator, const struct coun
 	return NULL;
 }
 
-/* There are only so many distinct notes, so memory stays flat however long the count. */
+/* A run's table goes with its session. There are few distinct notes, so memory stays flat. */
 static struct tally_error *keep_string(struct tabulator *tabulator, const char **string)
 {
 	size_t number;
@@ -128,15 +128,6 @@ static struct tally_error *keep_string(struct tabulator *tabulator, const char *
 		return NULL;
 	TRY(intern_add(&tabulator->reasons, *string, strlen(*string), &number));
 	*string = tabulator->reasons.keys.items[number].bytes;
-	return NULL;
-}
-
-static struct tally_error *keep_figure_strings(struct tabulator *tabulator, figure_list *figures)
-{
-	array_for_each(figure, figures) {
-		TRY(keep_string(tabulator, &figure->missing));
-		TRY(keep_string(tabulator, &figure->note));
-	}
 	return NULL;
 }
 
@@ -160,9 +151,8 @@ static struct tally_error *fill_bucket(struct tabulator *tabulator, size_t index
 	}
 	if (!tabulator->options.metrics)
 		return NULL;
-	TRY(metric_set_evaluate(tabulator->options.metrics, bucket->readings,
-				tabulator->result.elapsed_ns, &bucket->figures));
-	return keep_figure_strings(tabulator, &bucket->figures);
+	return metric_set_evaluate(tabulator->options.metrics, bucket->readings,
+				   tabulator->result.elapsed_ns, &bucket->figures);
 }
 
 static struct tally_error *fill_result(struct tabulator *tabulator, const struct result **result)

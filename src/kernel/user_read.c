@@ -38,8 +38,9 @@ enum {
 		return READ_REGISTER("pmevcntr" #number "_el0");
 #define TEN_CASES(tens)                                                                     \
 	CASE(tens##0)                                                                       \
-	CASE(tens##1) CASE(tens##2) CASE(tens##3) CASE(tens##4) CASE(tens##5) CASE(tens##6) \
-		CASE(tens##7) CASE(tens##8) CASE(tens##9)
+	CASE(tens##1)                                                                       \
+	CASE(tens##2) CASE(tens##3) CASE(tens##4) CASE(tens##5) CASE(tens##6) CASE(tens##7) \
+		CASE(tens##8) CASE(tens##9)
 
 static uint64_t read_counter(uint32_t number)
 {

@@ -62,7 +62,7 @@ MUST_CHECK struct tally_error *table_check_permitted(struct count_table *table);
 
 /* Takes an event's refusal out of the table, to fail with. */
 RETURNS_ERROR struct tally_error *table_take_refusal(struct count_table *table, size_t event);
-void table_free(struct count_table *table);
+void table_release(struct count_table *table);
 
 static inline struct cell *table_cell(const struct count_table *table, size_t place, size_t event)
 {

@@ -77,7 +77,7 @@ struct tally_error *table_check_permitted(struct count_table *table)
 	return denied == SIZE_MAX ? NULL : table_take_refusal(table, denied);
 }
 
-void table_free(struct count_table *table)
+void table_release(struct count_table *table)
 {
 	array_for_each(outcome, &table->outcomes)
 		tally_error_free(outcome->refusal);
