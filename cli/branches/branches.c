@@ -111,8 +111,7 @@ static struct tally_error *check_request(const struct session *session, enum sou
 	return NULL;
 }
 
-/* Hardware is tried first, and the software PMU takes over if it fails before the command starts.
- */
+/* The software PMU takes over if the hardware fails before the command has started. */
 static struct tally_error *watch_on_either(struct session *session)
 {
 	if (session->depth > HARDWARE_DEPTH_LIMIT)

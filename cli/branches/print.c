@@ -101,8 +101,7 @@ static struct tally_error *append_heading(const struct listing *listing)
 	if (snapshot->is_emulated)
 		text_append_string(out, "software PMU)\n");
 	else
-		text_printf(out, "hardware; %zu more were wasted on the tracer)\n",
-			    snapshot->wasted);
+		text_printf(out, "hardware; %zu more wasted on the tracer)\n", snapshot->wasted);
 	if (snapshot->count)
 		text_printf(out, "%4s  %-8s  %-*s     %s\n", "#", "kind", (int)listing->from_width,
 			    "from", "to");

@@ -1,4 +1,8 @@
-"""Kprobes, and the unwinder, on arm64. The guest has no branch record, so the helper says ENOENT."""
+"""Kernel triggers, and the unwinder, on arm64. The guest has no branch record, so the helper says ENOENT.
+
+Its Linux 6.1 has no BPF trampolines, so kprobes stand in. With GUEST_KERNEL set to Linux 6.12, the
+same tests run on fentry and fexit.
+"""
 import errno
 import json
 
@@ -35,7 +39,7 @@ def results():
 
 
 @pytest.mark.parametrize("name", ["entry", "return", "all"])
-def test_kprobes_stand_in_for_trampolines(results, name):
+def test_a_kernel_function_fires_in_the_command_and_its_children(results, name):
     expected = [f"child {FIRED}"] * 3 + [f"other {FIRED}"] * 2 + CHECKED
     assert results[name].expect().stdout.splitlines() == expected
 
@@ -46,7 +50,8 @@ def test_uprobes(results):
 
 def test_both_refusals_are_explained(results):
     message = results["forbidden"].expect(1).stderr
-    assert "no BPF trampolines" in message and "allows no kprobe" in message and "its caller" in message
+    assert "no BPF trampolines" in message or "BTF does not describe" in message
+    assert "allows no kprobe" in message and "its caller" in message
 
 
 def test_a_pmu_without_a_record(results):
