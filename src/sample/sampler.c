@@ -126,6 +126,10 @@ static struct tally_error *open_soft(struct sampler *sampler)
 
 		if (sampled->event->source != SOURCE_SOFT)
 			continue;
+		if (sampled->attr.perf.exclude_user)
+			return error_with_remedy(
+				error_unsupported("the software PMU sees only user space"),
+				"sample '%s' there", sampled->name);
 		if (!sampled->attr.perf.inherit)
 			return error_with_remedy(
 				error_input("the software PMU samples a command with its children"),
