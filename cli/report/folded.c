@@ -13,39 +13,39 @@ static void append_label(struct text *out, const char *label)
 			out->bytes[i] = ':';
 }
 
-void append_folded_path(struct text *out, const struct profile *profile, const call_tree *tree,
-			uint32_t node, bool by_label)
+void append_folded_path(struct text *out, const struct profile *profile,
+			const struct call_tree *tree, uint32_t node, bool by_label)
 {
-	const struct frame *frame = profile_frame(profile, tree->items[node].frame);
+	const struct frame *frame = profile_frame(profile, tree->nodes.items[node].frame);
 
-	if (tree->items[node].parent) {
-		append_folded_path(out, profile, tree, tree->items[node].parent, by_label);
+	if (tree->nodes.items[node].parent) {
+		append_folded_path(out, profile, tree, tree->nodes.items[node].parent, by_label);
 		text_append_char(out, ';');
 	}
 	append_label(out, by_label ? frame->label : frame->name);
 }
 
 /* The node after this one, depth first; 0 at the end. */
-static uint32_t next_node(const call_tree *tree, uint32_t node)
+static uint32_t next_node(const struct call_tree *tree, uint32_t node)
 {
-	if (tree->items[node].first_child)
-		return tree->items[node].first_child;
-	while (node && !tree->items[node].next_sibling)
-		node = tree->items[node].parent;
-	return tree->items[node].next_sibling;
+	if (tree->nodes.items[node].first_child)
+		return tree->nodes.items[node].first_child;
+	while (node && !tree->nodes.items[node].next_sibling)
+		node = tree->nodes.items[node].parent;
+	return tree->nodes.items[node].next_sibling;
 }
 
 static struct tally_error *print_event(struct sink *sink, const struct report *report, size_t event,
 				       bool with_name)
 {
 	AUTO_ARRAY call_paths paths = { 0 };
-	AUTO_ARRAY call_tree tree = { 0 };
+	AUTO_CALL_TREE struct call_tree tree = { 0 };
 
 	TRY(call_paths_of_event(&paths, &report->profile, event));
 	TRY(call_tree_build(&tree, &report->profile, &paths,
 			    (struct tree_shape){ .by_label = true }));
 	for (uint32_t node = 0; (node = next_node(&tree, node));) {
-		struct weight weight = tree.items[node].ending;
+		struct weight weight = tree.nodes.items[node].ending;
 
 		if (!weight.samples)
 			continue;

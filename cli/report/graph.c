@@ -11,7 +11,7 @@
 struct drawing {
 	struct sink *sink;
 	const struct report *report;
-	const call_tree *tree;
+	const struct call_tree *tree;
 	uint64_t event_period;
 	struct text indent;
 };
@@ -77,7 +77,7 @@ static void put_name(const struct drawing *drawing, uint32_t node)
 	const struct profile *profile = &drawing->report->profile;
 
 	escape_printable(&drawing->sink->text,
-			 profile_frame(profile, drawing->tree->items[node].frame)->name);
+			 profile_frame(profile, drawing->tree->nodes.items[node].frame)->name);
 	text_append_char(&drawing->sink->text, '\n');
 }
 
@@ -86,11 +86,12 @@ static void put_indent(const struct drawing *drawing)
 	text_append(&drawing->sink->text, drawing->indent.bytes, drawing->indent.length);
 }
 
-static bool has_one_way_on(const call_tree *tree, uint32_t node)
+static bool has_one_way_on(const struct call_tree *tree, uint32_t node)
 {
-	uint32_t child = tree->items[node].first_child;
+	uint32_t child = tree->nodes.items[node].first_child;
 
-	return child && tree->items[child].total.samples == tree->items[node].total.samples;
+	return child &&
+	       tree->nodes.items[child].total.samples == tree->nodes.items[node].total.samples;
 }
 
 static struct tally_error *put_forks(struct drawing *drawing, uint32_t parent);
@@ -103,7 +104,7 @@ static struct tally_error *put_run(struct drawing *drawing, uint32_t node, const
 	put_name(drawing, node);
 	text_append_string(&drawing->indent, more_indent);
 	while (has_one_way_on(drawing->tree, node)) {
-		node = drawing->tree->items[node].first_child;
+		node = drawing->tree->nodes.items[node].first_child;
 		put_indent(drawing);
 		put_name(drawing, node);
 	}
@@ -115,7 +116,7 @@ static struct tally_error *put_run(struct drawing *drawing, uint32_t node, const
 
 static struct tally_error *put_forks(struct drawing *drawing, uint32_t parent)
 {
-	const struct call_node *nodes = drawing->tree->items;
+	const struct call_node *nodes = drawing->tree->nodes.items;
 	bool relative = drawing->report->graph.style == GRAPH_FRACTAL;
 	struct text *out = &drawing->sink->text;
 
@@ -141,13 +142,13 @@ static struct tally_error *put_tree(struct drawing *drawing)
 	if (!has_one_way_on(drawing->tree, 0))
 		return put_forks(drawing, 0);
 	text_append_string(&drawing->sink->text, MARGIN "|\n" MARGIN "---");
-	return put_run(drawing, drawing->tree->items[0].first_child, "   ");
+	return put_run(drawing, drawing->tree->nodes.items[0].first_child, "   ");
 }
 
 static void put_flat_path(const struct drawing *drawing, uint32_t node)
 {
-	if (drawing->tree->items[node].parent)
-		put_flat_path(drawing, drawing->tree->items[node].parent);
+	if (drawing->tree->nodes.items[node].parent)
+		put_flat_path(drawing, drawing->tree->nodes.items[node].parent);
 	text_append_string(&drawing->sink->text, MARGIN "    ");
 	put_name(drawing, node);
 }
@@ -163,20 +164,21 @@ static int compare_endings(const void *left, const void *right, void *nodes)
 /* Each whole path by itself, heaviest first. */
 static struct tally_error *put_paths(struct drawing *drawing, double least_period)
 {
-	const call_tree *tree = drawing->tree;
+	const struct call_tree *tree = drawing->tree;
 	struct text *out = &drawing->sink->text;
 	bool flat = drawing->report->graph.style == GRAPH_FLAT;
 	AUTO_ARRAY ARRAY(uint32_t) ends = { 0 };
 
-	for (uint32_t node = 1; node < tree->count; node++)
-		if (tree->items[node].ending.samples &&
-		    (double)tree->items[node].ending.period >= least_period)
+	for (uint32_t node = 1; node < tree->nodes.count; node++)
+		if (tree->nodes.items[node].ending.samples &&
+		    (double)tree->nodes.items[node].ending.period >= least_period)
 			TRY(array_push(&ends, node));
 	if (ends.count)
-		qsort_r(ends.items, ends.count, sizeof(*ends.items), compare_endings, tree->items);
+		qsort_r(ends.items, ends.count, sizeof(*ends.items), compare_endings,
+			tree->nodes.items);
 	array_for_each(end, &ends) {
 		text_append_string(out, flat ? MARGIN : "");
-		put_value(drawing, tree->items[*end].ending, drawing->event_period);
+		put_value(drawing, tree->nodes.items[*end].ending, drawing->event_period);
 		text_append_char(out, flat ? '\n' : ' ');
 		if (flat)
 			put_flat_path(drawing, *end);
@@ -189,15 +191,13 @@ static struct tally_error *put_paths(struct drawing *drawing, double least_perio
 }
 
 struct tally_error *print_graph(struct sink *sink, const struct report *report, size_t event,
-				call_paths *paths)
+				call_paths *paths, struct call_tree *tree)
 {
-	AUTO_ARRAY call_tree tree = { 0 };
-	struct drawing drawing = { sink, report, &tree,
-				   report->profile.events.items[event].period };
+	struct drawing drawing = { sink, report, tree, report->profile.events.items[event].period };
 	double least = (double)drawing.event_period * report->graph.least_percent / 100;
 
-	TRY(call_tree_build(&tree, &report->profile, paths, (struct tree_shape){ least }));
-	if (tree.count == 1)
+	TRY(call_tree_build(tree, &report->profile, paths, (struct tree_shape){ least }));
+	if (tree->nodes.count == 1)
 		return NULL;
 	if (report->graph.style == GRAPH_FLAT || report->graph.style == GRAPH_FOLDED)
 		return put_paths(&drawing, least);

@@ -26,16 +26,16 @@ static struct tally_error *put_tree(struct json *json, const struct profile *pro
 	struct tree_shape shape = { (double)profile->events.items[event].period * LEAST_SHARE,
 				    true };
 	AUTO_ARRAY call_paths paths = { 0 };
-	AUTO_ARRAY call_tree tree = { 0 };
+	AUTO_CALL_TREE struct call_tree tree = { 0 };
 
 	TRY(call_paths_of_event(&paths, profile, event));
 	TRY(call_tree_build(&tree, profile, &paths, shape));
 	json_begin_array(json, "nodes");
-	for (size_t i = 1; i < tree.count; i++) {
-		json_put_unsigned(json, NULL, tree.items[i].parent);
-		json_put_unsigned(json, NULL, tree.items[i].frame);
-		json_put_unsigned(json, NULL, tree.items[i].total.samples);
-		json_put_unsigned(json, NULL, tree.items[i].total.period);
+	for (size_t i = 1; i < tree.nodes.count; i++) {
+		json_put_unsigned(json, NULL, tree.nodes.items[i].parent);
+		json_put_unsigned(json, NULL, tree.nodes.items[i].frame);
+		json_put_unsigned(json, NULL, tree.nodes.items[i].total.samples);
+		json_put_unsigned(json, NULL, tree.nodes.items[i].total.period);
 	}
 	json_end_array(json);
 	return NULL;

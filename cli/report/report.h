@@ -52,9 +52,9 @@ static inline const char *report_event_name(const struct report *report, size_t 
 
 MUST_CHECK struct tally_error *graph_options_parse(struct graph_options *options, const char *text);
 
-/* The call graph under one row. It uses up `paths`. */
+/* The call graph under one row. It uses up `paths`, and builds in `tree`. */
 MUST_CHECK struct tally_error *print_graph(struct sink *sink, const struct report *report,
-					   size_t event, call_paths *paths);
+					   size_t event, call_paths *paths, struct call_tree *tree);
 
 MUST_CHECK struct tally_error *print_table(struct sink *sink, struct report *report);
 MUST_CHECK struct tally_error *print_json(struct sink *sink, struct report *report);
@@ -65,5 +65,5 @@ MUST_CHECK struct tally_error *render_pprof(struct text *out, const struct repor
 MUST_CHECK struct tally_error *render_html(struct text *out, const struct report *report);
 
 /* Appends the labels from the root of a tree to `node`, between semicolons. */
-void append_folded_path(struct text *out, const struct profile *profile, const call_tree *tree,
-			uint32_t node, bool by_label);
+void append_folded_path(struct text *out, const struct profile *profile,
+			const struct call_tree *tree, uint32_t node, bool by_label);

@@ -33,12 +33,14 @@ struct page {
 	struct column columns[FIGURE_COUNT + SORT_KEY_LIMIT];
 	size_t count;
 	struct text value, cell;
+	struct call_tree tree;
 };
 
 static void page_free(struct page *page)
 {
 	text_free(&page->value);
 	text_free(&page->cell);
+	call_tree_free(&page->tree);
 }
 
 static void add_figure(struct page *page, bool wanted, const char *title, enum figure figure,
@@ -183,7 +185,8 @@ static struct tally_error *print_event(struct page *page, size_t event, row_path
 				 report->separator ? "" : "  ");
 		}
 		if (number < paths->count && paths->items[number].count)
-			TRY(print_graph(page->sink, report, event, &paths->items[number]));
+			TRY(print_graph(page->sink, report, event, &paths->items[number],
+					&page->tree));
 		TRY(sink_flush_if_full(page->sink));
 	}
 	text_append_char(&page->sink->text, '\n');

@@ -1,98 +1,161 @@
 #include "profile/call_tree.h"
 
-/* The tree grows a level at a time, so that paths under a light node are dropped at once. */
-struct level {
-	struct intern keys; /* parent and frame */
-	call_tree nodes;
-	ARRAY(uint32_t) kept_as; /* a node's number in the tree, or 0 */
+/*
+ * A node's paths lie together in one array. They are dealt out by their next frames, as in a radix
+ * sort, and those of a child that is too light are dropped there and then.
+ */
+struct pending {
+	uint32_t node;
+	size_t start, count;
 };
 
-static void level_free(struct level *level)
+struct fork {
+	uint32_t frame;
+	struct weight weight;
+	size_t count;
+	struct call_path *next; /* where its paths are dealt to; NULL if they are dropped */
+};
+
+struct builder {
+	struct call_tree *tree;
+	const struct profile *profile;
+	struct tree_shape shape;
+	struct call_path *paths;
+	call_paths undealt;
+	ARRAY(struct fork) forks;
+	ARRAY(struct pending) pending;
+};
+
+static void builder_free(struct builder *builder)
 {
-	intern_free(&level->keys);
-	array_free(&level->nodes);
-	array_free(&level->kept_as);
+	array_free(&builder->undealt);
+	array_free(&builder->forks);
+	array_free(&builder->pending);
 }
 
-/* Moves each path on by a frame, to a node of `level`; or ends it, and drops it. */
-static struct tally_error *step_paths(call_tree *tree, const struct profile *profile,
-				      call_paths *paths, bool by_label, struct level *level)
+static uint32_t next_frame(const struct builder *builder, const struct call_path *path)
 {
-	size_t live = 0, number;
+	const struct frame *frame = profile_frame(builder->profile, *path->next);
 
-	array_for_each(path, paths) {
-		struct stack stack = profile_stack(profile, path->stack);
+	return builder->shape.by_label ? frame->same_label : frame->same_function;
+}
 
-		if (!path->length--) {
-			weight_add(&tree->items[path->node].ending, stack.weight);
+static struct tally_error *weigh_forks(struct builder *builder, struct pending parent)
+{
+	struct call_tree *tree = builder->tree;
+
+	builder->forks.count = builder->undealt.count = 0;
+	for (const struct call_path *path = builder->paths + parent.start; parent.count--; path++) {
+		struct weight weight = builder->profile->weights.items[path->stack];
+
+		if (!path->length) {
+			weight_add(&tree->nodes.items[parent.node].ending, weight);
 			continue;
 		}
 
-		const struct frame *frame = profile_frame(profile, stack.frames[path->first]);
-		uint32_t key[] = { path->node,
-				   by_label ? frame->same_label : frame->same_function };
+		uint32_t frame = next_frame(builder, path),
+			 *fork = &tree->fork_of_frame.items[frame];
 
-		TRY(intern_add(&level->keys, key, sizeof(key), &number));
-		if (number == level->nodes.count)
-			TRY(array_push(&level->nodes,
-				       (struct call_node){ .parent = key[0], .frame = key[1] }));
-		weight_add(&level->nodes.items[number].total, stack.weight);
-		path->first += path->inwards ? -1 : 1;
-		path->node = (uint32_t)number;
-		paths->items[live++] = *path;
+		if (!*fork) {
+			TRY(array_push(&builder->forks, (struct fork){ frame }));
+			*fork = (uint32_t)builder->forks.count;
+		}
+		weight_add(&builder->forks.items[*fork - 1].weight, weight);
+		builder->forks.items[*fork - 1].count++;
+		builder->undealt.items[builder->undealt.count++] = *path;
 	}
-	paths->count = live;
 	return NULL;
 }
 
 static int compare_lighter_first(const void *left, const void *right)
 {
-	const struct call_node *a = left, *b = right;
+	const struct fork *a = left, *b = right;
 
-	if (a->total.period != b->total.period)
-		return COMPARE(a->total.period, b->total.period);
-	return COMPARE(b->next_sibling, a->next_sibling);
+	return COMPARE(a->weight.period, b->weight.period) ?: COMPARE(b->frame, a->frame);
 }
 
-/* Each node goes to the front of its siblings, so the heaviest is added last. */
-static struct tally_error *keep_heavy_nodes(call_tree *tree, struct level *level, double least)
+/* Each child goes to the front of its siblings, so the heaviest is added last. */
+static struct tally_error *add_children(struct builder *builder, struct pending parent)
 {
-	TRY(array_resize(&level->kept_as, level->nodes.count));
-	for (size_t i = 0; i < level->nodes.count; i++)
-		level->nodes.items[i].next_sibling = (uint32_t)i; /* to survive the sort */
-	array_sort(&level->nodes, compare_lighter_first);
-	array_for_each(node, &level->nodes) {
-		if ((double)node->total.period < least)
+	struct call_tree *tree = builder->tree;
+	size_t start = parent.start;
+
+	array_sort(&builder->forks, compare_lighter_first);
+	array_for_each(fork, &builder->forks) {
+		uint32_t child = (uint32_t)tree->nodes.count;
+
+		tree->fork_of_frame.items[fork->frame] =
+			(uint32_t)(fork - builder->forks.items) + 1;
+		if ((double)fork->weight.period < builder->shape.least_period)
 			continue;
-		level->kept_as.items[node->next_sibling] = (uint32_t)tree->count;
-		node->next_sibling = tree->items[node->parent].first_child;
-		tree->items[node->parent].first_child = (uint32_t)tree->count;
-		TRY(array_push(tree, *node));
+		TRY(array_push(&tree->nodes,
+			       (struct call_node){
+				       .frame = fork->frame,
+				       .parent = parent.node,
+				       .next_sibling = tree->nodes.items[parent.node].first_child,
+				       .total = fork->weight }));
+		tree->nodes.items[parent.node].first_child = child;
+		TRY(array_push(&builder->pending, (struct pending){ child, start, fork->count }));
+		fork->next = builder->paths + start;
+		start += fork->count;
 	}
 	return NULL;
 }
 
-struct tally_error *call_tree_build(call_tree *tree, const struct profile *profile,
+static void deal_paths(struct builder *builder)
+{
+	uint32_t *fork_of_frame = builder->tree->fork_of_frame.items;
+
+	for (size_t i = 0; i < builder->undealt.count && builder->forks.items; i++) {
+		struct call_path path = builder->undealt.items[i];
+		struct fork *fork =
+			&builder->forks.items[fork_of_frame[next_frame(builder, &path)] - 1];
+
+		if (!fork->next)
+			continue;
+		if (--path.length)
+			path.next += path.inwards ? -1 : 1;
+		*fork->next++ = path;
+	}
+	array_for_each(fork, &builder->forks)
+		fork_of_frame[fork->frame] = 0;
+}
+
+struct tally_error *call_tree_build(struct call_tree *tree, const struct profile *profile,
 				    call_paths *paths, struct tree_shape shape)
 {
-	tree->count = 0;
-	TRY(array_resize(tree, 1));
-	array_for_each(path, paths)
-		weight_add(&tree->items[0].total, profile->weights.items[path->stack]);
-	while (paths->count) {
-		CLEANUP(level_free) struct level level = { 0 };
-		size_t live = 0;
+	CLEANUP(builder_free) struct builder builder = { tree, profile, shape, paths->items };
 
-		TRY(step_paths(tree, profile, paths, shape.by_label, &level));
-		TRY(keep_heavy_nodes(tree, &level, shape.least_period));
-		for (size_t i = 0; i < paths->count && level.kept_as.items; i++) {
-			paths->items[i].node = level.kept_as.items[paths->items[i].node];
-			if (paths->items[i].node)
-				paths->items[live++] = paths->items[i];
-		}
-		paths->count = live;
+	tree->nodes.count = 0;
+	TRY(array_resize(&tree->nodes, 1));
+	TRY(array_resize(&tree->fork_of_frame, profile->frames.frames.count));
+	TRY(array_reserve(&builder.undealt, paths->count));
+	array_for_each(path, paths)
+		weight_add(&tree->nodes.items[0].total, profile->weights.items[path->stack]);
+	if (paths->items)
+		TRY(array_push(&builder.pending, (struct pending){ 0, 0, paths->count }));
+	while (builder.pending.count) {
+		struct pending parent = builder.pending.items[--builder.pending.count];
+
+		TRY(weigh_forks(&builder, parent));
+		TRY(add_children(&builder, parent));
+		deal_paths(&builder);
 	}
+	array_free(paths);
 	return NULL;
+}
+
+void call_tree_free(struct call_tree *tree)
+{
+	array_free(&tree->nodes);
+	array_free(&tree->fork_of_frame);
+}
+
+/* `length` is far below the limit, since a record's size has 16 bits. */
+static struct call_path make_path(const uint32_t *first, uint32_t stack, size_t length,
+				  bool inwards)
+{
+	return (struct call_path){ first, stack, length & INT32_MAX, inwards };
 }
 
 struct tally_error *call_paths_of_event(call_paths *paths, const struct profile *profile,
@@ -100,11 +163,10 @@ struct tally_error *call_paths_of_event(call_paths *paths, const struct profile 
 {
 	for (uint32_t number = 0; number < profile->weights.count; number++) {
 		struct stack stack = profile_stack(profile, number);
-		uint32_t depth = (uint32_t)stack.depth;
 
 		if (stack.origin->event == event)
-			TRY(array_push(paths,
-				       (struct call_path){ number, depth, depth + 1, true }));
+			TRY(array_push(paths, make_path(stack.frames + stack.depth, number,
+							stack.depth + 1, true)));
 	}
 	return NULL;
 }
@@ -132,8 +194,8 @@ static struct tally_error *offer_path(const struct gathering *gathering, uint32_
 		    gathering->least_percent)
 		return NULL;
 	return array_push(paths,
-			  (struct call_path){ number, gathering->inwards ? length - 1 : skipped,
-					      length, gathering->inwards });
+			  make_path(stack->frames + (gathering->inwards ? length - 1 : skipped),
+				    number, length, gathering->inwards));
 }
 
 struct tally_error *row_paths_gather(row_paths *paths, struct hot_table *table,

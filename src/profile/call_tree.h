@@ -3,12 +3,12 @@
 
 #include "profile/hot_table.h"
 
-/* A run of one stack's frames, from `first` towards its inner or outer end. */
+/* A run of one stack's frames, towards its inner or outer end. */
 struct call_path {
+	const uint32_t *next;
 	uint32_t stack;
-	uint32_t first, length;
-	bool inwards;
-	uint32_t node; /* where it has got to, while a tree is built */
+	uint32_t length : 31;
+	uint32_t inwards : 1;
 };
 
 typedef ARRAY(struct call_path) call_paths;
@@ -20,8 +20,15 @@ struct call_node {
 	struct weight ending; /* of the paths that stop here */
 };
 
-/* Node 0 is the root, and has no frame. A parent comes before its children. */
-typedef ARRAY(struct call_node) call_tree;
+/* All zeroes is empty. Building one tree after another in the same one saves work. */
+struct call_tree {
+	/* Node 0 is the root, and has no frame. A parent comes before its children. */
+	ARRAY(struct call_node) nodes;
+	ARRAY(uint32_t) fork_of_frame; /* scratch: a number plus one, or 0 */
+};
+
+void call_tree_free(struct call_tree *tree);
+#define AUTO_CALL_TREE CLEANUP(call_tree_free)
 
 struct tree_shape {
 	double least_period; /* of a node that is kept */
@@ -29,8 +36,9 @@ struct tree_shape {
 };
 
 /* Sets `tree`, and uses up `paths`. */
-MUST_CHECK struct tally_error *call_tree_build(call_tree *tree, const struct profile *profile,
-					       call_paths *paths, struct tree_shape shape);
+MUST_CHECK struct tally_error *call_tree_build(struct call_tree *tree,
+					       const struct profile *profile, call_paths *paths,
+					       struct tree_shape shape);
 
 /* Adds the whole of each stack of an event, from its command inwards. */
 MUST_CHECK struct tally_error *call_paths_of_event(call_paths *paths, const struct profile *profile,

@@ -24,10 +24,7 @@ static struct tally_error *add_frame(struct walk *walk, unsigned mode, uint64_t 
 	const struct place *place;
 
 	TRY(tracker_resolve(walk->tracker, walk->thread, mode, address, &place));
-	if (walk->chain->count == walk->chain->capacity)
-		TRY(array_reserve(walk->chain, walk->chain->count + 1));
-	walk->chain->items[walk->chain->count++] = place;
-	return NULL;
+	return array_push(walk->chain, place);
 }
 
 static unsigned mode_after(uint64_t marker)
@@ -53,14 +50,26 @@ static struct tally_error *add_recorded_frames(struct walk *walk, const struct r
 {
 	const struct words *words = &record->sample.callchain;
 	unsigned mode = record_mode(record);
+	call_chain *chain = walk->chain;
 
-	for (size_t i = 0; i < words->count; i++) {
-		uint64_t word = words_at(words, i);
+	if (words->count > chain->capacity)
+		TRY(array_reserve(chain, words->count));
+	/* Each stretch of addresses ends at a marker, which gives the mode of the next. */
+	for (size_t start = 0, end = 0; start < words->count; start = ++end) {
+		while (end < words->count && words_at(words, end) < PERF_CONTEXT_MAX)
+			end++;
 
-		if (word >= PERF_CONTEXT_MAX)
-			mode = mode_after(word);
-		else if (mode != NO_MODE && (with_user || mode != PERF_RECORD_MISC_USER))
-			TRY(add_frame(walk, mode, word));
+		struct words stretch = { words->bytes + start * sizeof(uint64_t), end - start,
+					 words->big_endian };
+
+		if (stretch.count && mode != NO_MODE &&
+		    (with_user || mode != PERF_RECORD_MISC_USER)) {
+			TRY(tracker_resolve_all(walk->tracker, walk->thread, mode, stretch,
+						chain->items + chain->count));
+			chain->count += stretch.count;
+		}
+		if (end < words->count)
+			mode = mode_after(words_at(words, end));
 	}
 	return NULL;
 }

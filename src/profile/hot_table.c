@@ -18,8 +18,19 @@ static struct tally_error *find_row(struct hot_table *table, const struct subjec
 struct tally_error *hot_table_row_of(struct hot_table *table, const struct stack *stack,
 				     uint32_t frame, size_t *row)
 {
-	return find_row(table, &(struct subject){ .origin = *stack->origin, .at.frame = frame },
-			row);
+	if (frame >= table->last_rows.count)
+		TRY(array_resize(&table->last_rows, table->profile->frames.frames.count));
+
+	struct last_row *last = &table->last_rows.items[frame];
+
+	if (!last->row || memcmp(&last->origin, stack->origin, offsetof(struct origin, own))) {
+		TRY(find_row(table,
+			     &(struct subject){ .origin = *stack->origin, .at.frame = frame },
+			     row));
+		*last = (struct last_row){ *stack->origin, *row + 1 };
+	}
+	*row = last->row - 1;
+	return NULL;
 }
 
 static struct tally_error *add_to_total(struct hot_table *table, size_t number,
@@ -126,6 +137,7 @@ struct row_range hot_table_rows(const struct hot_table *table, size_t event, dou
 void hot_table_free(struct hot_table *table)
 {
 	intern_free(&table->identities);
+	array_free(&table->last_rows);
 	array_free(&table->rows);
 	array_free(&table->ranked);
 }

@@ -12,6 +12,11 @@ struct hot_row {
 	size_t last_stack; /* plus one; recursion must not count a stack twice */
 };
 
+struct last_row {
+	struct origin origin;
+	size_t row; /* plus one, or 0 */
+};
+
 struct hot_table {
 	const struct profile *profile;
 	struct sort_order order;
@@ -19,6 +24,7 @@ struct hot_table {
 	bool has_predictions, has_cycles;
 
 	struct intern identities;
+	ARRAY(struct last_row) last_rows; /* by frame: most frames only ever fall in one row */
 	ARRAY(struct hot_row) rows;
 	ARRAY(const struct hot_row *) ranked; /* by event, then hottest first */
 };

@@ -8,40 +8,72 @@ enum {
 	WINDOW_WITH_ROUNDS = 1 << 30,
 };
 
+enum {
+	LONGEST_RUN = 96 << 10
+};
+
+struct order_run {
+	size_t capacity, read, written;
+	uint64_t last_time;
+	_Alignas(uint64_t) uint8_t records[];
+};
+
 static bool is_before(const struct order_entry *a, const struct order_entry *b)
 {
 	return a->time != b->time ? a->time < b->time : a->arrival < b->arrival;
 }
 
-static size_t cost_of(const struct queued_record *record)
+static size_t stored_size(size_t size)
 {
-	return sizeof(struct order_entry) + sizeof(*record) + record->size;
+	return sizeof(struct queued_record) + roundup(size, sizeof(uint64_t));
 }
 
-/* Fills the hole at `at` with `entry`, which moves up as far as it belongs. */
-static void sift_up(struct order_entry *heap, size_t at, struct order_entry entry)
+static struct queued_record *record_at(struct order_run *run, size_t offset)
 {
+	return (void *)(run->records + offset);
+}
+
+/* Each run gets room for twice what the last one held, so little is wasted on short ones. */
+static struct tally_error *start_run(struct order *order, uint64_t time, size_t least)
+{
+	size_t capacity =
+		MAX(least, MIN(order->filling ? 2 * order->filling->written : 0, LONGEST_RUN));
+
+	TRY(array_reserve(&order->heap, order->heap.count + 1));
+
+	struct order_run *run = malloc(sizeof(*run) + capacity);
+
+	if (!run)
+		return error_no_memory();
+	*run = (struct order_run){ .capacity = capacity };
+	order->filling = run;
+	order->held_bytes += sizeof(*run) + capacity;
+
+	struct order_entry entry = { time, order->arrivals++, run }, *heap = order->heap.items;
+	size_t at = order->heap.count++;
+
 	for (; at && is_before(&entry, &heap[(at - 1) / 2]); at = (at - 1) / 2)
 		heap[at] = heap[(at - 1) / 2];
 	heap[at] = entry;
+	return NULL;
 }
 
 struct tally_error *order_push_from(struct order *order, uint64_t offset, uint64_t time,
 				    const void *owner, const void *bytes, size_t size)
 {
-	TRY(array_reserve(&order->heap, order->heap.count + 1));
+	struct order_run *run = order->filling;
 
-	struct queued_record *record = malloc(sizeof(*record) + size);
+	if (!run || time < run->last_time || stored_size(size) > run->capacity - run->written) {
+		TRY(start_run(order, time, stored_size(size)));
+		run = order->filling;
+	}
 
-	if (!record)
-		return error_no_memory();
-	record->owner = owner;
-	record->offset = offset;
-	record->size = size;
+	struct queued_record *record = record_at(run, run->written);
+
+	*record = (struct queued_record){ owner, offset, time, size };
 	memcpy(record->bytes, bytes, size);
-	sift_up(order->heap.items, order->heap.count++,
-		(struct order_entry){ time, order->arrivals++, record });
-	order->held_bytes += cost_of(record);
+	run->written += stored_size(size);
+	run->last_time = time;
 	order->newest = MAX(order->newest, time);
 	order->misplaced += time < order->forced_time;
 	return NULL;
@@ -59,27 +91,32 @@ void order_finish(struct order *order)
 	order->safe_time = UINT64_MAX;
 }
 
-/* The last entry is nearly always among the newest, so the hole sinks all the way first. */
-static void remove_oldest(struct order *order)
+/* Puts `entry` in place of the heap's first. */
+static void replace_first(struct order *order, struct order_entry entry)
 {
 	struct order_entry *heap = order->heap.items;
-	size_t count = --order->heap.count, hole = 0;
+	size_t count = order->heap.count, hole = 0;
 
 	for (size_t child = 1; child < count; child = 2 * hole + 1) {
 		child += child + 1 < count && is_before(&heap[child + 1], &heap[child]);
+		if (!is_before(&heap[child], &entry))
+			break;
 		heap[hole] = heap[child];
 		hole = child;
 	}
-	sift_up(heap, hole, heap[count]);
+	heap[hole] = entry;
 }
 
 const struct queued_record *order_pop(struct order *order)
 {
-	free(TAKE(order->given));
+	if (order->spent)
+		free(TAKE(order->spent));
 	if (!order->heap.count)
 		return NULL;
 
 	struct order_entry oldest = order->heap.items[0];
+	struct order_run *run = oldest.run;
+	const struct queued_record *record = record_at(run, run->read);
 
 	if (oldest.time > order->safe_time) {
 		if (order->held_bytes <=
@@ -87,17 +124,25 @@ const struct queued_record *order_pop(struct order *order)
 			return NULL;
 		order->forced_time = oldest.time;
 	}
-	remove_oldest(order);
-	order->held_bytes -= cost_of(oldest.record);
-	order->given = oldest.record;
-	return oldest.record;
+	run->read += stored_size(record->size);
+	if (run->read < run->written) {
+		oldest.time = record_at(run, run->read)->time;
+		replace_first(order, oldest);
+		return record;
+	}
+	replace_first(order, order->heap.items[--order->heap.count]);
+	order->held_bytes -= sizeof(*run) + run->capacity;
+	order->spent = run;
+	if (order->filling == run)
+		order->filling = NULL;
+	return record;
 }
 
 void order_free(struct order *order)
 {
 	array_for_each(entry, &order->heap)
-		free(entry->record);
+		free(entry->run);
 	array_free(&order->heap);
-	free(order->given);
+	free(order->spent);
 	*order = (struct order){ 0 };
 }

@@ -11,18 +11,20 @@
 struct queued_record {
 	const void *owner; /* the caller's: the event, say */
 	uint64_t offset;   /* in its file */
+	uint64_t time;
 	size_t size;
 	_Alignas(uint64_t) uint8_t bytes[];
 };
 
+/* A ring's records are in order already, so they are kept in runs, and only the runs are sorted. */
 struct order_entry {
-	uint64_t time, arrival;
-	struct queued_record *record;
+	uint64_t time, arrival; /* of the run's next record, and of the run */
+	struct order_run *run;
 };
 
 struct order {
 	ARRAY(struct order_entry) heap;
-	struct queued_record *given;
+	struct order_run *filling, *spent;
 	uint64_t arrivals, newest, newest_last_round;
 	uint64_t safe_time; /* records up to this time may leave */
 	size_t held_bytes;

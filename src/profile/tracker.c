@@ -24,6 +24,7 @@ struct tracker {
 	struct dso_table dsos;
 	struct process kernel; /* heads the list of them all */
 	struct dso *kernel_dso;
+	struct thread *last_thread;
 	bool wants_inlines;
 	uint64_t last_version;
 	struct intern tids, comms, place_keys;
@@ -99,7 +100,9 @@ static struct tally_error *join_process(struct tracker *tracker, struct thread *
 struct tally_error *tracker_thread(struct tracker *tracker, int32_t pid, int32_t tid,
 				   struct thread **thread)
 {
-	TRY(find_thread(tracker, tid, thread));
+	if (!tracker->last_thread || tracker->last_thread->tid != tid)
+		TRY(find_thread(tracker, tid, &tracker->last_thread));
+	*thread = tracker->last_thread;
 	if ((*thread)->process && (pid == (*thread)->pid || pid == -1))
 		return NULL;
 	return join_process(tracker, *thread, pid);
@@ -297,17 +300,34 @@ struct tally_error *tracker_inlined(struct tracker *tracker, const struct place 
 	return NULL;
 }
 
+/* What the meaning of an address depends on. Every process shares the entries for the kernel. */
+static uint64_t context_of(const struct tracker *tracker, const struct thread *thread,
+			   unsigned mode)
+{
+	uint64_t version = mode == PERF_RECORD_MISC_KERNEL ? 0 : thread->process->version;
+
+	return (version << 3 | mode) + (tracker->kernel.version << 35);
+}
+
+static struct cached_place *cache_entry(struct tracker *tracker, uint64_t context, uint64_t address)
+{
+	uint64_t hash = (address ^ context << 20) * UINT64_C(0x9e3779b97f4a7c15);
+
+	return &tracker->cache[hash >> (64 - CACHE_BITS)];
+}
+
+static bool holds(const struct cached_place *cached, uint64_t context, uint64_t address)
+{
+	return cached->address == address && cached->context == context && cached->place;
+}
+
 struct tally_error *tracker_resolve(struct tracker *tracker, const struct thread *thread,
 				    unsigned mode, uint64_t address, const struct place **place)
 {
-	/* Threads of every process share the entries for the kernel. */
-	bool shared = mode == PERF_RECORD_MISC_KERNEL;
-	uint64_t context = ((shared ? 0 : thread->process->version) << 3 | mode) +
-			   (tracker->kernel.version << 35);
-	uint64_t hash = (address ^ context << 20) * UINT64_C(0x9e3779b97f4a7c15);
-	struct cached_place *cached = &tracker->cache[hash >> (64 - CACHE_BITS)];
+	uint64_t context = context_of(tracker, thread, mode);
+	struct cached_place *cached = cache_entry(tracker, context, address);
 
-	if (!cached->place || cached->address != address || cached->context != context) {
+	if (!holds(cached, context, address)) {
 		struct place found, *kept;
 
 		TRY(tracker_locate(tracker, thread, mode, address, &found));
@@ -315,6 +335,24 @@ struct tally_error *tracker_resolve(struct tracker *tracker, const struct thread
 		*cached = (struct cached_place){ address, context, kept };
 	}
 	*place = cached->place;
+	return NULL;
+}
+
+struct tally_error *tracker_resolve_all(struct tracker *tracker, const struct thread *thread,
+					unsigned mode, struct words addresses,
+					const struct place **places)
+{
+	uint64_t context = context_of(tracker, thread, mode);
+
+	for (size_t i = 0; i < addresses.count; i++) {
+		uint64_t address = words_at(&addresses, i);
+		const struct cached_place *cached = cache_entry(tracker, context, address);
+
+		if (holds(cached, context, address))
+			places[i] = cached->place;
+		else
+			TRY(tracker_resolve(tracker, thread, mode, address, &places[i]));
+	}
 	return NULL;
 }
 

@@ -59,6 +59,12 @@ MUST_CHECK struct tally_error *tracker_resolve(struct tracker *tracker, const st
 					       unsigned mode, uint64_t address,
 					       const struct place **place);
 
+/* The same for each of `addresses`, faster. */
+MUST_CHECK struct tally_error *tracker_resolve_all(struct tracker *tracker,
+						   const struct thread *thread, unsigned mode,
+						   struct words addresses,
+						   const struct place **places);
+
 /* The same for addresses that seldom repeat, such as those of data: it keeps and numbers nothing.
  */
 MUST_CHECK struct tally_error *tracker_locate(struct tracker *tracker, const struct thread *thread,

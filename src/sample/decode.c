@@ -253,12 +253,16 @@ static void decode_side_record(struct cursor *in, struct record *record)
 }
 
 /* Reads the header, and leaves the cursor over the body alone. */
-static uint32_t enter_record(struct cursor *bytes, uint16_t *misc)
+static inline uint32_t enter_record(struct cursor *bytes, uint16_t *misc)
 {
 	uint32_t type = cursor_u32(bytes);
 
 	*misc = cursor_u16(bytes);
-	*bytes = cursor_slice(bytes, (uint64_t)cursor_u16(bytes) - RECORD_HEADER_SIZE);
+
+	size_t size = (size_t)cursor_u16(bytes) - RECORD_HEADER_SIZE;
+
+	bytes->overrun |= size > bytes->left;
+	bytes->left = bytes->overrun ? 0 : size;
 	return type;
 }
 

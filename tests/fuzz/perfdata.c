@@ -39,7 +39,7 @@ static struct tally_error *summarise(const struct profile *profile)
 {
 	CLEANUP(hot_table_free) struct hot_table table = { profile, .with_callers = true };
 	CLEANUP(row_paths_free) row_paths paths = { 0 };
-	AUTO_ARRAY call_tree tree = { 0 };
+	AUTO_CALL_TREE struct call_tree tree = { 0 };
 
 	TRY(sort_order_parse(&table.order, "comm,pid,dso,sym", false));
 	TRY(hot_table_add_stacks(&table));

@@ -45,7 +45,7 @@ TEST(rings_come_out_in_time_order)
 		}
 		order_end_round(&order);
 		drain(&order, &last, &popped);
-		assert_in_range(order.heap.count, 0, 500);
+		assert_in_range(pushed - popped, 0, 500);
 	}
 	order_finish(&order);
 	drain(&order, &last, &popped);
