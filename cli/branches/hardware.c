@@ -1,7 +1,7 @@
 /* Snapshots from the CPU's own branch record. */
 #include <errno.h>
 
-#include "branches/session.h"
+#include "branches/run.h"
 #include "kernel/bpf/snapshotter.h"
 #include "kernel/lbr.h"
 #include "profile/order.h"
@@ -20,7 +20,7 @@ struct site {
 };
 
 struct watch {
-	struct session *session;
+	struct branches_run *run;
 	ARRAY(struct site) sites;
 	struct lbr lbr;
 	struct snapshotter *snapshotter;
@@ -68,7 +68,7 @@ static struct tally_error *attach(struct watch *watch)
 		if (error)
 			return error_with_context(error, "cannot watch '%s'", site->trigger->text);
 	}
-	return watch->session->on_crash ? snapshotter_watch_crashes(watch->snapshotter) : NULL;
+	return watch->run->on_crash ? snapshotter_watch_crashes(watch->snapshotter) : NULL;
 }
 
 /* `ip` is where a uprobe fired, which at entry is the function's address in that process. */
@@ -128,10 +128,10 @@ static struct tally_error *take_sample(struct watch *watch, const struct record 
 	struct occasion occasion = { record->pid, record->tid, taken.signal,
 				     site ? site->trigger : NULL };
 
-	TRY(trim(watch->session->tracker, site, record, &taken, &snapshot.wasted));
+	TRY(trim(watch->run->tracker, site, record, &taken, &snapshot.wasted));
 	snapshot.branches = taken.branches + snapshot.wasted;
 	snapshot.count = taken.count - snapshot.wasted;
-	return session_print(watch->session, occasion, &snapshot);
+	return branches_print(watch->run, occasion, &snapshot);
 }
 
 static struct tally_error *decode(struct cursor bytes, struct record *record)
@@ -161,20 +161,20 @@ static struct tally_error *take_ordered_records(struct watch *watch)
 		if (record.type == PERF_RECORD_SAMPLE)
 			TRY(take_sample(watch, &record));
 		else if (record.type == PERF_RECORD_LOST)
-			watch->session->lost += record.lost;
+			watch->run->lost += record.lost;
 		else
-			TRY(tracker_feed(watch->session->tracker, &record));
+			TRY(tracker_feed(watch->run->tracker, &record));
 	}
 	return NULL;
 }
 
 static struct tally_error *collect(struct watch *watch)
 {
-	while (session_goes_on(watch->session)) {
+	while (branches_goes_on(watch->run)) {
 		TRY(snapshotter_drain(watch->snapshotter, DRAIN_INTERVAL_MS, enqueue, watch));
 		order_end_round(&watch->order);
 		TRY(take_ordered_records(watch));
-		if (session_has_enough(watch->session))
+		if (branches_has_enough(watch->run))
 			snapshotter_remove_triggers(watch->snapshotter);
 	}
 	TRY(snapshotter_drain(watch->snapshotter, 0, enqueue, watch));
@@ -182,28 +182,26 @@ static struct tally_error *collect(struct watch *watch)
 	return take_ordered_records(watch);
 }
 
-struct tally_error *watch_on_hardware(struct session *session)
+struct tally_error *watch_on_hardware(struct branches_run *run)
 {
-	CLEANUP(watch_free) struct watch watch = { .session = session };
+	CLEANUP(watch_free) struct watch watch = { .run = run };
 
 	/*
 	 * A uprobe or a signal takes more branches through the kernel than the record holds. With
 	 * only user space recorded, it wastes next to none.
 	 */
-	TRY(lbr_start(&watch.lbr, session->machine, session->in_kernel));
-	session->has_lbr = true;
-	TRY(session_find_sites(session, add_site, &watch));
-	TRY(session_check_found(session));
-	if (session->argv[0])
-		TRY(workload_fork(&session->workload,
-				  &(struct workload_options){ .argv = session->argv }));
-	TRY(snapshotter_open(session->every_process ? 0 : session->workload.pid,
-			     &watch.snapshotter));
+	TRY(lbr_start(&watch.lbr, run->machine, run->in_kernel));
+	run->has_lbr = true;
+	TRY(branches_find_sites(run, add_site, &watch));
+	TRY(branches_check_found(run));
+	if (run->argv[0])
+		TRY(workload_fork(&run->workload, &(struct workload_options){ .argv = run->argv }));
+	TRY(snapshotter_open(run->every_process ? 0 : run->workload.pid, &watch.snapshotter));
 	TRY(snapshotter_check(watch.snapshotter));
-	if (session->every_process)
+	if (run->every_process)
 		TRY(synthesize_all_processes(
 			&(struct synthesizer){ snapshotter_attr(), 0, enqueue, &watch }));
 	TRY(attach(&watch));
-	TRY(session_start(session));
+	TRY(branches_start(run));
 	return collect(&watch);
 }

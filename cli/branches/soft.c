@@ -1,7 +1,7 @@
 /* Snapshots from the software PMU's ring. */
 #include <errno.h>
 
-#include "branches/session.h"
+#include "branches/run.h"
 #include "common/message.h"
 #include "soft/snapshots.h"
 
@@ -24,14 +24,14 @@ static const struct perf_event_attr maps_event = {
 static struct tally_error *find_triggers(void *context, const char *path,
 					 struct soft_trigger *found, size_t *count)
 {
-	struct session *session = context;
+	struct branches_run *run = context;
 	AUTO_ARRAY symbol_list functions = { 0 };
 
 	*count = 0;
-	for (uint32_t tag = 0; tag < session->triggers.count; tag++) {
-		struct trigger *trigger = &session->triggers.items[tag];
+	for (uint32_t tag = 0; tag < run->triggers.count; tag++) {
+		struct trigger *trigger = &run->triggers.items[tag];
 
-		TRY(trigger_find(trigger, session->symbolizer, path, &functions));
+		TRY(trigger_find(trigger, run->symbolizer, path, &functions));
 		if (functions.count > SOFT_TRIGGER_LIMIT - *count)
 			return error_with_remedy(
 				error_input("more than %d functions of '%s' are triggers",
@@ -50,22 +50,22 @@ static struct tally_error *find_triggers(void *context, const char *path,
 
 static struct tally_error *take_snapshot(void *context, const struct soft_snapshot *taken)
 {
-	struct session *session = context;
+	struct branches_run *run = context;
 	struct occasion occasion = { taken->pid, taken->tid, taken->signal };
 	AUTO_ARRAY ARRAY(struct branch_entry) branches = { 0 };
 
 	if (!taken->signal) {
 		/* The command shares the memory that this came through, and may have damaged it. */
-		if (taken->tag >= session->triggers.count)
+		if (taken->tag >= run->triggers.count)
 			return error_system(EPROTO, "a snapshot is malformed");
-		occasion.trigger = &session->triggers.items[taken->tag];
+		occasion.trigger = &run->triggers.items[taken->tag];
 	}
 	for (const struct perf_branch_entry *at = taken->branches;
 	     at < taken->branches + taken->count; at++)
 		TRY(array_push(&branches,
 			       (struct branch_entry){ at->from, at->to, .type = at->type }));
-	return session_print(
-		session, occasion,
+	return branches_print(
+		run, occasion,
 		&(struct branch_snapshot){ .is_emulated = true,
 					   .fault_address = taken->signal ? &taken->ip : NULL,
 					   .count = branches.count,
@@ -75,68 +75,68 @@ static struct tally_error *take_snapshot(void *context, const struct soft_snapsh
 static struct tally_error *take_record(void *context, uint64_t id,
 				       const struct perf_event_header *header)
 {
-	struct session *session = context;
+	struct branches_run *run = context;
 	struct record record;
 
 	(void)id;
 	if (!record_decode(&maps_event, cursor_over(header, header->size, false), &record))
 		return error_system(EPROTO, "a record of the software PMU is malformed");
 	if (record.type == PERF_RECORD_LOST)
-		session->lost += record.lost;
-	return tracker_feed(session->tracker, &record);
+		run->lost += record.lost;
+	return tracker_feed(run->tracker, &record);
 }
 
 /*
  * Only the end of the run shows that no library or child had a function, unless its file was named.
  * Someone who is watching should not have to wait that long to hear of a typo.
  */
-static struct tally_error *look_ahead(struct session *session)
+static struct tally_error *look_ahead(struct branches_run *run)
 {
 	bool is_watched = isatty(STDERR_FILENO), names_file = false;
 
-	array_for_each(trigger, &session->triggers)
+	array_for_each(trigger, &run->triggers)
 		names_file |= trigger->path != NULL;
 	if (is_watched || names_file)
-		TRY(session_find_sites(session, NULL, NULL));
-	array_for_each(trigger, &session->triggers) {
+		TRY(branches_find_sites(run, NULL, NULL));
+	array_for_each(trigger, &run->triggers) {
 		if (trigger->path)
 			TRY(trigger_check_found(trigger));
 		else if (is_watched && !trigger->search.found)
 			note("'%s' does not start with a function '%s'; watching what it loads and "
 			     "runs",
-			     session->argv[0], trigger->function);
+			     run->argv[0], trigger->function);
 	}
 	return NULL;
 }
 
-struct tally_error *watch_on_soft_pmu(struct session *session)
+struct tally_error *watch_on_soft_pmu(struct branches_run *run)
 {
 	CLEANUP(soft_pmu_close_p) struct soft_pmu *pmu = NULL;
 	struct soft_snapshot_options options = {
-		.depth = (unsigned)session->depth,
-		.limit = session->limit,
-		.on_crash = session->on_crash,
-		.find_triggers = session->triggers.count ? find_triggers : NULL,
+		.depth = (unsigned)run->depth,
+		.limit = run->limit,
+		.on_crash = run->on_crash,
+		.find_triggers = run->triggers.count ? find_triggers : NULL,
 		.take = take_snapshot,
-		.context = session,
+		.context = run,
 	};
 
-	TRY(look_ahead(session));
-	TRY(soft_pmu_open(&(struct soft_options){ .aslr = session->keeps_aslr }, &pmu));
+	TRY(look_ahead(run));
+	TRY(soft_pmu_open(&(struct soft_options){ .aslr = run->keeps_aslr }, &pmu));
 	TRY(soft_pmu_add_event(pmu, &maps_event, MAPS_EVENT_ID, 0));
 	TRY(soft_pmu_take_snapshots(pmu, &options));
-	TRY(workload_fork(&session->workload,
-			  &(struct workload_options){ session->argv, soft_pmu_exec, pmu }));
-	TRY(session_start(session));
-	while (session_goes_on(session)) {
+	TRY(workload_fork(&run->workload,
+			  &(struct workload_options){ run->argv, soft_pmu_exec, pmu }));
+	TRY(branches_start(run));
+	while (branches_goes_on(run)) {
 		soft_pmu_wait(pmu, DRAIN_INTERVAL_MS);
-		TRY(soft_pmu_drain(pmu, take_record, session));
+		TRY(soft_pmu_drain(pmu, take_record, run));
 	}
-	TRY(soft_pmu_drain(pmu, take_record, session));
+	TRY(soft_pmu_drain(pmu, take_record, run));
 
 	const char *unwatched = soft_pmu_partial_reason(pmu);
 
 	if (unwatched)
 		note("part of the command was not watched: %s", unwatched);
-	return session_check_found(session);
+	return branches_check_found(run);
 }

@@ -55,7 +55,7 @@ static struct tally_error *add_symbol(struct image *image, const struct symbol_s
 		.is_unsized = !symbol->st_size,
 	};
 
-	return table_add(&image->symbols, entry);
+	return symbol_table_add(&image->symbols, entry);
 }
 
 static struct tally_error *add_section(struct image *image, const struct elf_file *file,
@@ -84,5 +84,5 @@ struct tally_error *elf_symbols_read(struct image *image)
 	TRY(add_section(image, is_stripped ? image_debug_file(image) : file, ".symtab"));
 	/* Even a full table can lack exported names, after `strip --keep-symbol` or the like. */
 	TRY(add_section(image, file, ".dynsym"));
-	return table_index(&image->symbols, TABLE_BEST_NAME);
+	return symbol_table_index(&image->symbols, TABLE_BEST_NAME);
 }

@@ -64,7 +64,7 @@ struct tally_error *image_stub_at(struct image *image, uint64_t position, struct
 	TRY(need_symbols(image));
 	if (image_first_need(image, PART_STUBS))
 		TRY(plt_read(image));
-	*stub = table_find(&image->stubs, position);
+	*stub = symbol_table_find(&image->stubs, position);
 	return NULL;
 }
 
@@ -74,7 +74,7 @@ struct tally_error *image_symbol_at(struct image *image, uint64_t position,
 	*symbol = NULL;
 	TRY(need_symbols(image));
 
-	struct table_entry *entry = table_find(&image->symbols, position);
+	struct table_entry *entry = symbol_table_find(&image->symbols, position);
 
 	if (!entry)
 		TRY(image_stub_at(image, position, &entry));
@@ -117,8 +117,8 @@ void image_free(struct image *image)
 	intern_free(&image->indexed_units);
 	array_free(&image->units);
 	dwarf_end(image->dwarf);
-	table_free(&image->stubs);
-	table_free(&image->symbols);
+	symbol_table_free(&image->stubs);
+	symbol_table_free(&image->symbols);
 	text_free(&image->listing);
 	elf_file_close(&image->debug_file);
 	elf_file_close(&image->file);

@@ -51,8 +51,8 @@ struct image {
 	struct elf_file file;
 	struct elf_file debug_file;
 	struct text listing; /* kallsyms or a perf map, which the symbols' names point into */
-	struct table symbols;
-	struct table stubs;
+	struct symbol_table symbols;
+	struct symbol_table stubs;
 
 	Dwarf *dwarf;
 	die_ranges units;

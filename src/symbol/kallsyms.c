@@ -46,7 +46,7 @@ static struct tally_error *add_line(struct image *image, char *line, struct kern
 		.is_unsized = true,
 	};
 
-	return table_add(&image->symbols, entry);
+	return symbol_table_add(&image->symbols, entry);
 }
 
 enum verdict {
@@ -117,9 +117,9 @@ struct tally_error *kallsyms_read(struct image *image)
 	} else if (verdict == UNKNOWN_KERNEL && !has_same_layout(kernel, &listing)) {
 		image_warn(image,
 			   NO_NAMES "nothing in the recording shows that it is from this kernel");
-		table_free(&image->symbols);
+		symbol_table_free(&image->symbols);
 	}
 	move_to_recorded_boot(image, &listing);
 	/* Of several names for one address, perf shows the last. */
-	return table_index(&image->symbols, TABLE_NEWEST);
+	return symbol_table_index(&image->symbols, TABLE_NEWEST);
 }

@@ -24,7 +24,7 @@ static struct tally_error *add_lines(struct image *image)
 		if (!line[0])
 			continue;
 		if (parse_line(line, &entry.symbol))
-			TRY(table_add(&image->symbols, entry));
+			TRY(symbol_table_add(&image->symbols, entry));
 		else if (!bad_count++)
 			first_bad = number;
 	}
@@ -48,5 +48,5 @@ struct tally_error *perf_map_read(struct image *image)
 	TRY(listing_read(image, path.bytes));
 	TRY(add_lines(image));
 	/* A compiler reuses the memory of code that it has thrown away. */
-	return table_index(&image->symbols, TABLE_NEWEST);
+	return symbol_table_index(&image->symbols, TABLE_NEWEST);
 }

@@ -33,7 +33,7 @@ static const char *resolver_name(const struct image *image, const GElf_Rela *rel
 	    !elf_file_offset_of(&image->file, (uint64_t)relocation->r_addend, &position))
 		return NULL;
 
-	const struct table_entry *entry = table_find(&image->symbols, position);
+	const struct table_entry *entry = symbol_table_find(&image->symbols, position);
 
 	return entry ? entry->symbol.raw_name : NULL;
 }
@@ -80,8 +80,8 @@ static struct tally_error *add_stub(struct plt_reader *reader, uint64_t offset, 
 
 	if (!name)
 		return error_no_memory();
-	return table_add(&reader->image->stubs,
-			 (struct table_entry){ .symbol = { offset, offset + size, name } });
+	return symbol_table_add(&reader->image->stubs,
+				(struct table_entry){ .symbol = { offset, offset + size, name } });
 }
 
 /* Entries have one size, and somewhere in each is `jmp *displacement(%rip)`. */
@@ -156,7 +156,7 @@ static struct tally_error *scan(struct plt_reader *reader, unsigned machine)
 			TRY((machine == EM_X86_64 ? scan_x86_64 : scan_arm64)(reader, &header,
 									      code));
 	}
-	return table_index(&reader->image->stubs, TABLE_NEWEST);
+	return symbol_table_index(&reader->image->stubs, TABLE_NEWEST);
 }
 
 struct tally_error *plt_read(struct image *image)

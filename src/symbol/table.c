@@ -8,7 +8,7 @@ struct contenders {
 	enum table_rule rule;
 };
 
-struct tally_error *table_add(struct table *table, struct table_entry entry)
+struct tally_error *symbol_table_add(struct symbol_table *table, struct table_entry entry)
 {
 	if (table->entries.count == UINT32_MAX)
 		return error_no_memory();
@@ -81,7 +81,7 @@ static int compare_starts(const void *a, const void *b)
 }
 
 /* The kernel lists its many symbols in order already. */
-static void sort_entries(struct table *table)
+static void sort_entries(struct symbol_table *table)
 {
 	for (size_t i = 1; i < table->entries.count; i++) {
 		if (compare_starts(&table->entries.items[i - 1], &table->entries.items[i]) > 0) {
@@ -91,7 +91,7 @@ static void sort_entries(struct table *table)
 	}
 }
 
-static void end_unsized_entries(struct table *table)
+static void end_unsized_entries(struct symbol_table *table)
 {
 	uint64_t next_start = UINT64_MAX;
 
@@ -106,7 +106,7 @@ static void end_unsized_entries(struct table *table)
 }
 
 /* Visits each position at which the winner can change: a start, or the winner's end. */
-static struct tally_error *sweep(struct table *table, struct contenders *contenders)
+static struct tally_error *sweep(struct symbol_table *table, struct contenders *contenders)
 {
 	struct table_entry *next = table->entries.items, *end = next + table->entries.count;
 	struct table_entry *winner = NULL;
@@ -129,7 +129,7 @@ static struct tally_error *sweep(struct table *table, struct contenders *contend
 	return NULL;
 }
 
-struct tally_error *table_index(struct table *table, enum table_rule rule)
+struct tally_error *symbol_table_index(struct symbol_table *table, enum table_rule rule)
 {
 	struct contenders contenders = { .rule = rule };
 
@@ -144,7 +144,7 @@ struct tally_error *table_index(struct table *table, enum table_rule rule)
 	return error;
 }
 
-struct table_entry *table_find(const struct table *table, uint64_t position)
+struct table_entry *symbol_table_find(const struct symbol_table *table, uint64_t position)
 {
 	const struct table_span *span = table->spans.items;
 
@@ -156,7 +156,7 @@ struct table_entry *table_find(const struct table *table, uint64_t position)
 	return span->entry;
 }
 
-void table_free(struct table *table)
+void symbol_table_free(struct symbol_table *table)
 {
 	array_free(&table->entries);
 	array_free(&table->spans);

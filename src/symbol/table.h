@@ -12,7 +12,7 @@ enum binding {
 
 struct table_entry {
 	struct symbol symbol; /* `name` is NULL until it is first asked for */
-	uint32_t order;       /* in the source; table_add() sets it */
+	uint32_t order;       /* in the source; symbol_table_add() sets it */
 	uint8_t binding;
 	bool is_function;
 	bool is_unsized; /* it ends where the next one starts, and at `symbol.end` at the latest */
@@ -30,14 +30,15 @@ struct table_span {
 };
 
 /* All zeroes is an empty table. */
-struct table {
+struct symbol_table {
 	ARRAY(struct table_entry) entries;
 	ARRAY(struct table_span) spans;
 };
 
-MUST_CHECK struct tally_error *table_add(struct table *table, struct table_entry entry);
+MUST_CHECK struct tally_error *symbol_table_add(struct symbol_table *table,
+						struct table_entry entry);
 
-/* Call it once, after the last table_add() and before the first table_find(). */
-MUST_CHECK struct tally_error *table_index(struct table *table, enum table_rule rule);
-struct table_entry *table_find(const struct table *table, uint64_t position);
-void table_free(struct table *table);
+/* Call it once, after the last symbol_table_add() and before the first symbol_table_find(). */
+MUST_CHECK struct tally_error *symbol_table_index(struct symbol_table *table, enum table_rule rule);
+struct table_entry *symbol_table_find(const struct symbol_table *table, uint64_t position);
+void symbol_table_free(struct symbol_table *table);

@@ -6,16 +6,16 @@ enum {
 	MOST_SYMBOLS = 40
 };
 
-static void add(struct table *table, const char *name, uint64_t start, uint64_t end,
+static void add(struct symbol_table *table, const char *name, uint64_t start, uint64_t end,
 		enum binding binding)
 {
-	assert_ok(table_add(table, (struct table_entry){ .symbol = { start, end, name },
-							 .binding = (uint8_t)binding }));
+	assert_ok(symbol_table_add(table, (struct table_entry){ .symbol = { start, end, name },
+								.binding = (uint8_t)binding }));
 }
 
-static const char *name_at(const struct table *table, uint64_t position)
+static const char *name_at(const struct symbol_table *table, uint64_t position)
 {
-	const struct table_entry *entry = table_find(table, position);
+	const struct table_entry *entry = symbol_table_find(table, position);
 
 	return entry ? entry->symbol.raw_name : "";
 }
@@ -23,7 +23,7 @@ static const char *name_at(const struct table *table, uint64_t position)
 TEST(the_newest_symbol_wins_as_if_each_were_painted_over_the_last)
 {
 	for (uint64_t round = 0, seed = 1; round < 500; round++) {
-		CLEANUP(table_free) struct table table = { 0 };
+		CLEANUP(symbol_table_free) struct symbol_table table = { 0 };
 		uint32_t painted[SPACE] = { 0 };
 
 		for (uint32_t i = 0, count = (uint32_t)random_below(&seed, MOST_SYMBOLS); i < count;
@@ -35,9 +35,9 @@ TEST(the_newest_symbol_wins_as_if_each_were_painted_over_the_last)
 			while (start < end)
 				painted[start++] = i + 1;
 		}
-		assert_ok(table_index(&table, TABLE_NEWEST));
+		assert_ok(symbol_table_index(&table, TABLE_NEWEST));
 		for (size_t position = 0; position < SPACE; position++) {
-			const struct table_entry *found = table_find(&table, position);
+			const struct table_entry *found = symbol_table_find(&table, position);
 
 			assert_int_equal(found ? found->order + 1 : 0, painted[position]);
 		}
@@ -46,14 +46,14 @@ TEST(the_newest_symbol_wins_as_if_each_were_painted_over_the_last)
 
 TEST(an_inner_symbol_interrupts_an_outer_one_but_a_label_does_not)
 {
-	CLEANUP(table_free) struct table table = { 0 };
+	CLEANUP(symbol_table_free) struct symbol_table table = { 0 };
 
 	add(&table, "outer", 10, 50, BINDING_GLOBAL);
 	add(&table, "inner", 20, 30, BINDING_LOCAL);
 	add(&table, "last", 70, 80, BINDING_LOCAL);
-	assert_ok(table_add(&table, (struct table_entry){ .symbol = { 40, 100, "label" },
-							  .is_unsized = true }));
-	assert_ok(table_index(&table, TABLE_BEST_NAME));
+	assert_ok(symbol_table_add(&table, (struct table_entry){ .symbol = { 40, 100, "label" },
+								 .is_unsized = true }));
+	assert_ok(symbol_table_index(&table, TABLE_BEST_NAME));
 	assert_string_equal(name_at(&table, 9), "");
 	assert_string_equal(name_at(&table, 19), "outer");
 	assert_string_equal(name_at(&table, 29), "inner");
@@ -64,7 +64,7 @@ TEST(an_inner_symbol_interrupts_an_outer_one_but_a_label_does_not)
 
 TEST(the_most_public_alias_names_a_function)
 {
-	CLEANUP(table_free) struct table table = { 0 };
+	CLEANUP(symbol_table_free) struct symbol_table table = { 0 };
 
 	add(&table, "weak", 0, 10, BINDING_WEAK);
 	add(&table, "__local", 0, 10, BINDING_LOCAL);
@@ -72,7 +72,7 @@ TEST(the_most_public_alias_names_a_function)
 	add(&table, "__global", 10, 20, BINDING_GLOBAL);
 	add(&table, "__libc_malloc", 20, 30, BINDING_GLOBAL);
 	add(&table, "malloc", 20, 30, BINDING_GLOBAL);
-	assert_ok(table_index(&table, TABLE_BEST_NAME));
+	assert_ok(symbol_table_index(&table, TABLE_BEST_NAME));
 	assert_string_equal(name_at(&table, 0), "__local");
 	assert_string_equal(name_at(&table, 10), "__global");
 	assert_string_equal(name_at(&table, 20), "malloc");

@@ -11,7 +11,7 @@ enum {
 	DRAIN_INTERVAL_MS = 20
 };
 
-struct session {
+struct branches_run {
 	ARRAY(struct trigger) triggers;
 	bool in_kernel; /* all of them are, or none */
 	bool on_crash;
@@ -43,29 +43,29 @@ struct occasion {
 };
 
 /* Fills in the trigger and thread of `snapshot`, and prints it unless enough have been. */
-MUST_CHECK struct tally_error *session_print(struct session *session, struct occasion occasion,
-					     struct branch_snapshot *snapshot);
+MUST_CHECK struct tally_error *branches_print(struct branches_run *run, struct occasion occasion,
+					      struct branch_snapshot *snapshot);
 
-static inline bool session_has_enough(const struct session *session)
+static inline bool branches_has_enough(const struct branches_run *run)
 {
-	return session->limit && session->triggered >= session->limit;
+	return run->limit && run->triggered >= run->limit;
 }
 
 /* Lets the forked command, if there is one, run. */
-MUST_CHECK struct tally_error *session_start(struct session *session);
+MUST_CHECK struct tally_error *branches_start(struct branches_run *run);
 
 /* False once the command has ended; without one, after an interrupt or the last snapshot. */
-bool session_goes_on(struct session *session);
+bool branches_goes_on(struct branches_run *run);
 
 /* Looks for the functions of user triggers in the command's program and its libraries. */
 typedef struct tally_error *site_handler(void *context, struct trigger *trigger, const char *path,
 					 const struct symbol *function);
-MUST_CHECK struct tally_error *session_find_sites(struct session *session, site_handler *handler,
-						  void *context);
-MUST_CHECK struct tally_error *session_check_found(const struct session *session);
+MUST_CHECK struct tally_error *branches_find_sites(struct branches_run *run, site_handler *handler,
+						   void *context);
+MUST_CHECK struct tally_error *branches_check_found(const struct branches_run *run);
 
-void session_free(struct session *session);
+void branches_free(struct branches_run *run);
 
-/* The two sources. Each forks the command, and returns once the session is over. */
-MUST_CHECK struct tally_error *watch_on_hardware(struct session *session);
-MUST_CHECK struct tally_error *watch_on_soft_pmu(struct session *session);
+/* The two sources. Each forks the command, and returns once the run is over. */
+MUST_CHECK struct tally_error *watch_on_hardware(struct branches_run *run);
+MUST_CHECK struct tally_error *watch_on_soft_pmu(struct branches_run *run);
