@@ -7,5 +7,6 @@
 #include <tally/events.h>
 #include <tally/machine.h>
 #include <tally/reading.h>
+#include <tally/sampler.h>
 
 #endif
