@@ -7,6 +7,7 @@
 #include "profile/order.h"
 #include "sample/branch_trim.h"
 #include "sample/synthesize.h"
+#include "symbol/branch_kind.h"
 
 enum {
 	SITE_LIMIT = 64
@@ -84,16 +85,24 @@ static struct trim_site trim_site_of(const struct site *site, uint64_t ip)
 }
 
 /* The kernel generates the tracer's trampolines and programs, so kallsyms had none of them. */
-static struct tally_error *is_tracer_code(struct tracker *tracker, const struct thread *thread,
-					  uint64_t address, bool *is_tracer)
+static bool is_tracer_code(const struct place *place, uint64_t address)
+{
+	if (is_kernel_address(address))
+		return !place->symbol || is_tracer_function(place->symbol->name);
+	return !strcmp(place_dso_path(place), "[uprobes]");
+}
+
+/* Fills in what the hardware does not say of a branch. */
+static struct tally_error *inspect(struct tracker *tracker, const struct thread *thread,
+				   struct branch_entry *branch, bool *from_tracer)
 {
 	const struct place *place;
 
-	TRY(tracker_resolve(tracker, thread, PERF_RECORD_MISC_CPUMODE_UNKNOWN, address, &place));
-	if (is_kernel_address(address))
-		*is_tracer = !place->symbol || is_tracer_function(place->symbol->name);
-	else
-		*is_tracer = !strcmp(place_dso_path(place), "[uprobes]");
+	TRY(tracker_resolve(tracker, thread, PERF_RECORD_MISC_CPUMODE_UNKNOWN, branch->from,
+			    &place));
+	*from_tracer = is_tracer_code(place, branch->from);
+	if (branch->type == PERF_BR_UNKNOWN && place->dso && place->dso->image)
+		branch->type = image_branch_kind_at(place->dso->image, place->position);
 	return NULL;
 }
 
@@ -107,7 +116,7 @@ static struct tally_error *trim(struct tracker *tracker, const struct site *site
 
 	TRY(tracker_thread(tracker, record->pid, record->tid, &thread));
 	for (size_t i = 0; i < taken->count; i++)
-		TRY(is_tracer_code(tracker, thread, taken->branches[i].from, &from_tracer[i]));
+		TRY(inspect(tracker, thread, &taken->branches[i], &from_tracer[i]));
 	*wasted = branches_wasted(&where, taken->branches, from_tracer, taken->count);
 	/* A return probe diverts the function's return; the sample has where it was going. */
 	if (site && site->path && site->trigger->at_return && *wasted < taken->count)

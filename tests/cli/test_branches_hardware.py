@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from soft_support import needs_translator
+from soft_support import needs_translator, stepped
 from support import BUILD, PROGRAMS, TALLY, machine, need_root, run, tally
 from symbolizing import functions
 
@@ -45,6 +45,18 @@ def test_at_return_the_diverted_branch_gets_its_real_target(at):
     [snapshot], _ = branches(record, "--at", "wander%return", "-n", 1, STORY)
     [(source, target)] = ends(snapshot)
     assert (snapshot["wasted"], source, target.split("+")[0]) == (1, "wander+0x28", "main")
+
+
+@needs_translator
+def test_kinds_are_read_from_the_program(at, tmp_path):
+    stepped(STORY, flags=["-b", tmp_path / "trace"])
+    kinds = {int(source, 16): kind for _, source, _, kind in map(str.split, (tmp_path / "trace").open())}
+    sources = [source for source in kinds if source < 1 << 32]  # not the vDSO, which moves
+    assert len(set(kinds.values())) == 6
+    for first in range(0, len(sources), 32):
+        record = [(source, 1) for source in sources[first:first + 32]]
+        [snapshot], _ = branches(record, "--on-crash", STORY, "abort", status=134)
+        assert [branch["type"] for branch in snapshot["branches"]] == [kinds[source] for source, _ in record]
 
 
 def test_a_crash(at):
