@@ -1,7 +1,6 @@
 /* tally record: samples into perf.data. */
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "commands.h"
 #include "common/message.h"
@@ -19,24 +18,13 @@ struct recorder {
 	struct writer *writer;
 };
 
-static bool writes_to_stdout(const char *output)
-{
-	struct stat named, standard;
-
-	if (!strcmp(output, "-"))
-		return true;
-	return !stat(output, &named) && !fstat(STDOUT_FILENO, &standard) &&
-	       !S_ISCHR(named.st_mode) && named.st_dev == standard.st_dev &&
-	       named.st_ino == standard.st_ino;
-}
-
 static void prepare_child(void *context)
 {
 	const struct recorder *recorder = context;
 
 	restore_file_limit();
 	/* The command's output must not end up inside the recording. */
-	if (writes_to_stdout(recorder->options.output) && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+	if (path_is_stdout(recorder->options.output) && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
 		close(STDOUT_FILENO);
 }
 
@@ -103,11 +91,10 @@ static struct tally_error *open_writer(struct recorder *recorder)
 
 	for (size_t i = 0; i < plan->events.count; i++)
 		TRY(array_push(&events, describe(plan, i)));
-	return writer_open(&(struct writer_options){ .path = recorder->options.output,
-						     .machine = recorder->machine,
-						     .events = &events,
-						     .compression = recorder->options.compression },
-			   &recorder->writer);
+	TRY(writer_open(recorder->options.output, &recorder->writer));
+	return writer_begin(recorder->writer,
+			    &(struct writer_options){ recorder->machine, &events,
+						      recorder->options.compression });
 }
 
 static struct tally_error *commit(void *writer)

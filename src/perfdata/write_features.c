@@ -40,6 +40,11 @@ static void describe_cpu_model(struct features *features)
 	fclose(info);
 }
 
+static size_t possible_cpus(const cpuset *online)
+{
+	return MAX(get_nprocs_conf(), *array_last(online) + 1);
+}
+
 static struct tally_error *describe_host(struct features *features, struct tally_machine *machine)
 {
 	struct utsname system;
@@ -55,8 +60,7 @@ static struct tally_error *describe_host(struct features *features, struct tally
 	put_string(feature_section(features, FEATURE_OS_RELEASE), system.release);
 	put_string(feature_section(features, FEATURE_VERSION), "tally " TALLY_VERSION);
 	put_string(feature_section(features, FEATURE_ARCH), system.machine);
-	put_u32(feature_section(features, FEATURE_CPU_COUNT),
-		MAX(get_nprocs_conf(), online->count ? *array_last(online) + 1 : 0));
+	put_u32(feature_section(features, FEATURE_CPU_COUNT), possible_cpus(online));
 	put_u32(feature_section(features, FEATURE_CPU_COUNT), online->count);
 	put_u64(feature_section(features, FEATURE_TOTAL_MEMORY),
 		(uint64_t)memory.totalram * memory.mem_unit >> 10);
@@ -160,7 +164,10 @@ struct tally_error *features_describe(struct features *features,
 	describe_groups(features, options->events);
 	features->present[FEATURE_BRANCH_STACK] = has_branch_stacks(options->events);
 	features->present[FEATURE_STAT] = options->holds_counts;
-	if (!options->holds_counts)
+	if (options->holds_counts)
+		TRY(describe_topology(features, options->machine,
+				      possible_cpus(&options->machine->online_cpus)));
+	else
 		TRY(describe_tracepoints(tracing, options));
 	features->present[FEATURE_TRACING_DATA] = tracing->length;
 	for (size_t i = 0; i < FEATURE_COUNT; i++)

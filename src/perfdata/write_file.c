@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "perfdata/writer.h"
+
 static struct tally_error *cannot_create(const struct recording_file *file)
 {
 	return error_with_remedy(error_input_errno(errno, "cannot create '%s'", file->name),
@@ -54,6 +56,16 @@ static struct tally_error *open_staged(struct recording_file *file, bool exists)
 	TRY(text_check(&file->staged_path));
 	file->fd = mkostemp(file->staged_path.bytes, O_CLOEXEC);
 	return file->fd < 0 ? cannot_create(file) : NULL;
+}
+
+bool path_is_stdout(const char *path)
+{
+	struct stat named, standard;
+
+	if (!strcmp(path, "-"))
+		return true;
+	return !stat(path, &named) && !fstat(STDOUT_FILENO, &standard) && !S_ISCHR(named.st_mode) &&
+	       named.st_dev == standard.st_dev && named.st_ino == standard.st_ino;
 }
 
 struct tally_error *recording_file_open(struct recording_file *file, const char *name)

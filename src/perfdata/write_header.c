@@ -125,8 +125,9 @@ static void put_update(struct text *out, const struct written_event *event, enum
 
 void put_event_updates(struct text *out, const written_events *events)
 {
-	array_for_each(event, events) {
+	array_for_each(event, events)
 		put_update(out, event, EVENT_UPDATE_NAME, event->name, strlen(event->name) + 1);
+	array_for_each(event, events) {
 		if (event->unit && *event->unit)
 			put_update(out, event, EVENT_UPDATE_UNIT, event->unit,
 				   strlen(event->unit) + 1);

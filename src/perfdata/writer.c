@@ -122,14 +122,21 @@ struct tally_error *writer_flush(struct writer *writer)
 	return error;
 }
 
-struct tally_error *writer_open(const struct writer_options *options, struct writer **opened)
+struct tally_error *writer_open(const char *path, struct writer **opened)
 {
 	AUTO_WRITER struct writer *writer = calloc(1, sizeof(*writer));
-	AUTO_TEXT struct text start = { 0 };
 
 	if (!writer)
 		return error_no_memory();
-	TRY(recording_file_open(&writer->file, options->path));
+	TRY(recording_file_open(&writer->file, path));
+	*opened = TAKE(writer);
+	return NULL;
+}
+
+struct tally_error *writer_begin(struct writer *writer, const struct writer_options *options)
+{
+	AUTO_TEXT struct text start = { 0 };
+
 	TRY(features_describe(&writer->features, options));
 	if (options->compression)
 		TRY(start_compression(writer, options->compression));
@@ -139,9 +146,7 @@ struct tally_error *writer_open(const struct writer_options *options, struct wri
 		put_file_start(&start, options->events, &writer->layout);
 	TRY(recording_file_append(&writer->file, &start));
 	put_event_updates(&writer->ready, options->events);
-	TRY(writer_flush(writer));
-	*opened = TAKE(writer);
-	return NULL;
+	return writer_flush(writer);
 }
 
 struct tally_error *writer_commit(struct writer *writer)

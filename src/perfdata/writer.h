@@ -22,7 +22,6 @@ struct written_event {
 typedef ARRAY(struct written_event) written_events;
 
 struct writer_options {
-	const char *path; /* "-" is standard output; must outlive the writer */
 	struct tally_machine *machine;
 	const written_events *events;
 	int compression;   /* a level of zstd's, or 0 */
@@ -31,9 +30,15 @@ struct writer_options {
 
 struct writer;
 
-/* A file that is at `path` stays there until writer_commit(), and then becomes PATH.old. */
-MUST_CHECK struct tally_error *writer_open(const struct writer_options *options,
-					   struct writer **writer);
+/*
+ * `path` must outlive the writer; "-" is standard output. A file that is there stays until
+ * writer_commit(), and then becomes PATH.old.
+ */
+MUST_CHECK struct tally_error *writer_open(const char *path, struct writer **writer);
+
+/* Writes what comes before the records. */
+MUST_CHECK struct tally_error *writer_begin(struct writer *writer,
+					    const struct writer_options *options);
 MUST_CHECK struct tally_error *writer_commit(struct writer *writer);
 
 MUST_CHECK struct tally_error *writer_add(struct writer *writer,
@@ -43,6 +48,9 @@ MUST_CHECK struct tally_error *writer_add(struct writer *writer,
 MUST_CHECK struct tally_error *writer_end_round(struct writer *writer);
 MUST_CHECK struct tally_error *writer_flush(struct writer *writer);
 MUST_CHECK struct tally_error *writer_finish(struct writer *writer);
+
+/* Whether a recording at `path` would go where a command's own output does. */
+bool path_is_stdout(const char *path);
 
 /* Bytes written so far. */
 uint64_t writer_size(const struct writer *writer);

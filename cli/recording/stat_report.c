@@ -1,0 +1,179 @@
+/* tally stat report: print stored counts as stat would have. */
+#include <sys/stat.h>
+
+#include "commands.h"
+#include "common/message.h"
+#include "recording/stat_rounds.h"
+#include "stat/printer.h"
+
+struct report_options {
+	struct stat_options stat;
+	const char *input;
+	bool by[AGGREGATE_THREAD + 1];
+};
+
+struct stat_report {
+	struct report_options options;
+	struct stat_rounds rounds;
+	struct printer printer;
+	ARRAY(const char *) subject;
+};
+
+#define FIELD(kind, letter, name, argument, field, help) \
+	OPT(kind, letter, name, argument, struct report_options, field, help)
+
+static const struct option_spec option_table[] = {
+	FIELD(TEXT, 'i', "input", "FILE", input, "default: perf.data; - is standard input"),
+	OPT_HEADING("Adding up, if not as recorded"),
+	FIELD(FLAG, 'A', "no-aggr", NULL, by[AGGREGATE_CPU], "a line for each CPU"),
+	FIELD(FLAG, 0, "per-core", NULL, by[AGGREGATE_CORE], "for each core"),
+	FIELD(FLAG, 0, "per-die", NULL, by[AGGREGATE_DIE], "for each die"),
+	FIELD(FLAG, 0, "per-socket", NULL, by[AGGREGATE_SOCKET], "for each socket"),
+	FIELD(FLAG, 0, "per-node", NULL, by[AGGREGATE_NODE], "for each NUMA node"),
+	FIELD(FLAG, 0, "per-thread", NULL, by[AGGREGATE_THREAD], "for each thread"),
+	FIELD(FLAG, 0, "no-merge", NULL, stat.tabulate.no_merge, "for each PMU that a name fits"),
+	OPT_HEADING("Output"),
+	FIELD(TEXT, 'o', "output", "FILE", stat.output, "write to FILE, not standard error"),
+	FIELD(TEXT, 'x', "field-separator", "SEP", stat.separator, "print CSV"),
+	FIELD(FLAG, 'j', "json", NULL, stat.json, "print a JSON object a line"),
+	FIELD(FLAG, 0, "json-output", NULL, stat.json, NULL),
+	FIELD(FLAG, 0, "metric-only", NULL, stat.metric_only, "print figures, and no counts"),
+	FIELD(FLAG, 'B', "big-num", NULL, stat.group_digits, "group digits (or --no-big-num)"),
+	FIELD(FLAG, 0, "summary", NULL, stat.summary, "after intervals, print the totals"),
+	OPT_END,
+};
+
+static const struct command_syntax syntax = {
+	.name = "stat report",
+	.usage = "[OPTION...]",
+	.description = "Print the counts that 'tally stat record' or 'perf stat record' stored.",
+	.examples = "tally stat report\ntally stat report -i counts.data --per-socket -x,",
+	.options = option_table,
+};
+
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return b && !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+static struct tally_error *parse_options(struct report_options *options, int argc, char **argv)
+{
+	struct stat_options *stat = &options->stat;
+	char **operands;
+
+	TRY(stat_options_parse(stat, 1, (char *[]){ argv[0], NULL })); /* for the defaults */
+	options->input = "perf.data";
+	TRY(options_parse(&syntax, options, argc, argv, &operands));
+	if (*operands)
+		return error_with_remedy(error_input("unexpected argument '%s'", *operands),
+					 "a recording is named with -i");
+	if (stat->separator && (stat->json || !*stat->separator))
+		return error_input("-x needs a separator, and cannot be combined with -j");
+	if (stat->separator && !strcmp(stat->separator, "\\t"))
+		stat->separator = "\t";
+	if (is_same_file(options->input, stat->output))
+		return error_input("'%s' is the recording that is being read", stat->output);
+	for (size_t by = 0; by < COUNT_OF(options->by); by++) {
+		if (options->by[by] && stat->tabulate.aggregation != AGGREGATE_ALL)
+			return error_input("give one of -A and the --per options");
+		if (options->by[by])
+			stat->tabulate.aggregation = (enum aggregation)by;
+	}
+	return NULL;
+}
+
+static enum aggregation recorded_aggregation(const struct stat_rounds *rounds)
+{
+	const char *version = perfdata_header(rounds->file)->version;
+	bool is_renumbered = version && *version <= '9' && strverscmp(version, "6.5") >= 0;
+	uint64_t stored = rounds->settings[SETTING_AGGREGATION];
+
+	if (!rounds->on_cpus)
+		return stored > STORED_ALL ? AGGREGATE_THREAD : AGGREGATE_ALL;
+	if (stored >= COUNT_OF(stored_aggregations) || stored == STORED_BY_THREAD ||
+	    (is_renumbered && stored >= STORED_BY_CORE))
+		return AGGREGATE_ALL;
+	return stored_aggregations[stored];
+}
+
+static struct tally_error *choose_aggregation(struct stat_report *report)
+{
+	const struct perfdata_header *header = perfdata_header(report->rounds.file);
+	enum aggregation *by = &report->options.stat.tabulate.aggregation;
+	enum perfdata_feature needed;
+
+	if (*by == AGGREGATE_ALL)
+		*by = recorded_aggregation(&report->rounds);
+	if (*by != AGGREGATE_ALL && (*by == AGGREGATE_THREAD) == report->rounds.on_cpus)
+		return error_input("the recording counted %s, so cannot be shown by %s",
+				   report->rounds.on_cpus ? "CPUs" : "tasks", aggregation_key(*by));
+	needed = *by == AGGREGATE_NODE ? FEATURE_NUMA_TOPOLOGY : FEATURE_CPU_TOPOLOGY;
+	if (*by == AGGREGATE_ALL || *by == AGGREGATE_CPU || *by == AGGREGATE_THREAD ||
+	    header->has_feature[needed])
+		return NULL;
+	return error_with_remedy(error_input("the recording lacks its machine's topology"),
+				 "-A shows each CPU");
+}
+
+static struct tally_error *open_printer(struct stat_report *report)
+{
+	const struct perfdata_header *header = perfdata_header(report->rounds.file);
+	struct stat_options *stat = &report->options.stat;
+	const uint64_t *settings = report->rounds.settings;
+
+	TRY(choose_aggregation(report));
+	array_for_each(word, &header->command_line)
+		TRY(array_push(&report->subject, *word));
+	if (!report->subject.count)
+		TRY(array_push(&report->subject, perfdata_name(report->rounds.file)));
+	TRY(array_push(&report->subject, NULL));
+	stat->command = (char **)report->subject.items;
+	stat->interval_ms = settings[SETTING_INTERVAL_MS] ?: NOT_GIVEN;
+	stat->tabulate.no_scale = !settings[SETTING_SCALE];
+	TRY(metric_set_new(report->rounds.events->machine, &stat->tabulate.metrics));
+	return printer_open(&report->printer, stat, report->rounds.events);
+}
+
+static struct tally_error *replay(struct stat_report *report, int argc, char **argv)
+{
+	struct stat_rounds *rounds = &report->rounds;
+	bool found;
+
+	TRY(parse_options(&report->options, argc, argv));
+	TRY(perfdata_open(report->options.input, &rounds->file));
+	rounds->settings[SETTING_AGGREGATION] = STORED_ALL;
+	rounds->settings[SETTING_SCALE] = true;
+	TRY(stat_rounds_next(rounds, &found));
+	if (!found)
+		return error_with_remedy(
+			error_input("'%s' holds no counts", perfdata_name(rounds->file)), "%s",
+			perfdata_warning(rounds->file)
+				?: "'tally stat record' stores them; 'tally report' shows samples");
+	TRY(open_printer(report));
+	while (found) {
+		if (report->options.stat.interval_ms != NOT_GIVEN)
+			TRY(printer_interval(&report->printer, &rounds->table));
+		TRY(stat_rounds_next(rounds, &found));
+	}
+	TRY(printer_end_run(&report->printer, &rounds->table, NULL));
+	TRY(printer_totals(&report->printer));
+	if (perfdata_warning(rounds->file))
+		note("warning: %s", perfdata_warning(rounds->file));
+	return printer_close(&report->printer);
+}
+
+int stat_report_main(int argc, char **argv)
+{
+	struct stat_report report = { 0 };
+	int status = report_error(replay(&report, argc, argv));
+
+	printer_free(&report.printer);
+	metric_set_free(report.options.stat.tabulate.metrics);
+	stat_options_free(&report.options.stat);
+	stat_rounds_close(&report.rounds);
+	array_free(&report.subject);
+	return status;
+}
