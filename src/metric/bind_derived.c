@@ -7,7 +7,10 @@
 #include "machine/soft_event.h"
 #include "metric/bind.h"
 
-/* Formulas name roles. `this` is the line itself, and `clock` is in nanoseconds. */
+/*
+ * Formulas name roles. `this` is the line itself, `clock` is in nanoseconds, and `running` is the
+ * part of the clock that passed on the line's kind of core.
+ */
 struct rule {
 	const char *role;
 	const char *formula;
@@ -24,7 +27,7 @@ struct rule {
 static const struct rule rules[] = {
 	{ NULL, "1e9 * this / clock", "/sec", 3 },
 	{ "clock", "this / 1e9 / duration_time", "CPUs utilized", 3 },
-	{ "cpu-cycles", "this / clock", "GHz", 3 },
+	{ "cpu-cycles", "this / running if has_event(clock) else clock", "GHz", 3 },
 	{ "instructions", "this / " CYCLES, "insn per cycle", 2 },
 	{ "instructions", "max(" EITHER(FRONT, BACK) ", " EITHER(BACK, FRONT) ") / this",
 	  "stalled cycles per insn", 2 },
@@ -144,11 +147,15 @@ static struct tally_error *add_source(struct deriver *deriver, const char *role,
 				      size_t line)
 {
 	struct sheet *sheet = deriver->sheet;
+	const struct metric_input *input = &sheet->inputs[line];
 	size_t number;
 
 	if (!strcmp(role, "this"))
-		return sheet_add_source(sheet, name, line,
-					event_is_clock(sheet->inputs[line].event));
+		return sheet_add_source(sheet, name, line, event_is_clock(input->event));
+	if (!strcmp(role, "running") && !input->merged && pmu_is_hybrid(input->event->pmu))
+		return sheet_add_time_of(sheet, name, line, 1);
+	if (!strcmp(role, "running"))
+		role = "clock";
 	if (!strcmp(role, "duration_time"))
 		return sheet_add_elapsed(sheet, name);
 	for (int in_group = 1; in_group >= 0; in_group--) {

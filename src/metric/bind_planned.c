@@ -73,44 +73,65 @@ static struct tally_error *add_cell(struct binder *binder, struct planned_metric
 	};
 	const char *scale_unit = planned->metric->definition.scale_unit, *unit = "";
 	AUTO_TEXT struct text text = { 0 };
+	double scale;
 
-	if (scale_unit && parse_real(scale_unit, &cell.scale, &unit))
+	if (scale_unit && parse_real(scale_unit, &scale, &unit)) {
+		cell.scale = scale;
 		cell.figure.decimals = 1;
+	} else {
+		unit = scale_unit ? scale_unit : "";
+	}
 	text_printf(&text, "%s%s%s", unit, *unit ? "  " : "", planned->name);
 	TRY(text_check(&text));
 	cell.figure.unit = text.bytes;
 	return sheet_add_cell(binder->sheet, cell, core ? core : planned->metric->core);
 }
 
-/* With a `core`, names that mean every kind of core mean that one alone. */
+/* The line that a figure stands beside: of its first event, or its first on this kind of core. */
+static size_t first_line(const struct binder *binder, const struct planned_metric *planned,
+			 size_t cgroup, const struct pmu *core)
+{
+	size_t first = NO_LINE, duration = NO_LINE;
+
+	array_for_each(feed, &planned->feeds) {
+		if (core && feed->hybrid && feed->pmu != core && !feed->siblings)
+			return NO_LINE;
+		if (feed->is_duration)
+			duration = find_line(binder, feed, cgroup);
+		else if (first == NO_LINE && (!core || feed->pmu == core))
+			first = find_line(binder, feed, cgroup);
+	}
+	return first == NO_LINE && !core ? duration : first;
+}
+
+/* With a `core`, clocks and names that mean every kind of core mean that one alone. */
 static struct tally_error *bind_one(struct binder *binder, struct planned_metric *planned,
 				    size_t cgroup, const struct pmu *core)
 {
-	size_t beside = NO_LINE, duration = NO_LINE;
+	size_t beside = first_line(binder, planned, cgroup, core);
+	struct sheet *sheet = binder->sheet;
 
+	if (beside == NO_LINE)
+		return NULL;
 	array_for_each(feed, &planned->feeds) {
 		size_t line = find_line(binder, feed, cgroup);
 
-		if (core && feed->hybrid && feed->pmu != core) {
-			if (feed->siblings)
-				continue;
-			sheet_drop_sources(binder->sheet);
-			return NULL;
-		}
 		if (feed->is_duration) {
-			duration = line;
-			TRY(sheet_add_elapsed(binder->sheet, feed->name));
-		} else if (line != NO_LINE) {
-			if (beside == NO_LINE || (core && feed->hybrid &&
-						  binder->sheet->inputs[beside].event->pmu != core))
-				beside = line;
-			TRY(sheet_add_source(binder->sheet, feed->name, line, feed->raw));
+			TRY(sheet_add_elapsed(sheet, feed->name));
+			continue;
 		}
+		if (line == NO_LINE || (core && feed->hybrid && feed->pmu != core))
+			continue;
+
+		const struct tally_event *event = sheet->inputs[line].event;
+
+		if (core && event_is_clock(event))
+			TRY(sheet_add_time_of(sheet, feed->name, beside,
+					      feed->raw ? 1 : event->scale));
+		else
+			TRY(sheet_add_source(sheet, feed->name, line, feed->raw));
 	}
-	if (beside != NO_LINE || duration != NO_LINE)
-		return add_cell(binder, planned, beside != NO_LINE ? beside : duration, core);
-	sheet_drop_sources(binder->sheet);
-	return NULL;
+	return add_cell(binder, planned, beside, core);
 }
 
 static struct tally_error *bind_in_cgroup(struct binder *binder, struct planned_metric *planned,

@@ -56,7 +56,8 @@ static struct tally_error *load_vendor(struct catalog *catalog)
 
 	TRY(vendor_metrics(catalog->machine, &definitions));
 	array_for_each(each, definitions)
-		TRY(add(catalog, (struct metric){ *each, METRIC_VENDOR, each->core }));
+		if (!catalog_find(catalog, each->name, METRIC_VENDOR, each->core))
+			TRY(add(catalog, (struct metric){ *each, METRIC_VENDOR, each->core }));
 	return NULL;
 }
 

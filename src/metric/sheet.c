@@ -43,6 +43,12 @@ struct tally_error *sheet_add_elapsed(struct sheet *sheet, size_t name)
 	return array_push(&sheet->sources, (struct cell_source){ name, LINE_ELAPSED });
 }
 
+struct tally_error *sheet_add_time_of(struct sheet *sheet, size_t name, size_t line, double factor)
+{
+	return array_push(&sheet->sources,
+			  (struct cell_source){ name, line, factor, .takes_time = true });
+}
+
 void sheet_drop_sources(struct sheet *sheet)
 {
 	sheet->sources.count = sheet->sources_taken;
@@ -127,6 +133,13 @@ static struct tally_error *explain_lack(struct sheet *sheet, const struct tally_
 	return keep(sheet, sentence.bytes, why);
 }
 
+static double time_covered(const struct tally_reading *reading)
+{
+	double scaled_up = reading->raw ? (double)reading->count / (double)reading->raw : 1;
+
+	return (double)reading->time_running * scaled_up;
+}
+
 static struct tally_error *take_reading(struct sheet *sheet, const struct cell_source *source,
 					const struct tally_reading *reading,
 					struct provenance *provenance)
@@ -139,7 +152,8 @@ static struct tally_error *take_reading(struct sheet *sheet, const struct cell_s
 		return explain_lack(sheet, reading, &value->missing);
 	if (value->missing == not_here)
 		value->missing = NULL;
-	value->number += reading->value * source->factor;
+	value->number +=
+		(source->takes_time ? time_covered(reading) : reading->value) * source->factor;
 	provenance->status = MAX(provenance->status, reading->status);
 	provenance->flags |= reading->flags;
 	provenance->from_hardware |= source->is_hardware && !(reading->flags & TALLY_EMULATED);

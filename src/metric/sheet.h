@@ -12,6 +12,7 @@ struct cell_source {
 	size_t line;
 	double factor;
 	bool is_hardware;
+	bool takes_time; /* not the count, but the nanoseconds that it stands for */
 };
 
 struct cell {
@@ -37,6 +38,10 @@ struct sheet {
 MUST_CHECK struct tally_error *sheet_add_source(struct sheet *sheet, size_t name, size_t line,
 						bool raw);
 MUST_CHECK struct tally_error *sheet_add_elapsed(struct sheet *sheet, size_t name);
+
+/* In place of a clock: a task spends only part of its time on one kind of core. */
+MUST_CHECK struct tally_error *sheet_add_time_of(struct sheet *sheet, size_t name, size_t line,
+						 double factor);
 void sheet_drop_sources(struct sheet *sheet);
 
 /* Whether the sources so far could give the formula a value. */
