@@ -1,30 +1,11 @@
-/*
- * Zydis reads each distinct instruction once. What it finds depends only on the head (prefixes,
- * opcode, ModRM and SIB), and programs use few heads, so the answers are remembered by head.
- */
 #include "soft/x86_64/decoder.h"
 
 #include <Zydis/Zydis.h>
 #include <asm/prctl.h>
 
+#include "soft/x86_64/decode_memo.h"
 #include "soft/x86_64/thread.h"
 #include "soft/x86_64/vector_state.h"
-
-enum {
-	HEAD_LIMIT = 7,
-	MEMO_BITS = 16,
-	MEMO_LIMIT = UINT16_MAX,
-};
-
-struct memo {
-	uint16_t index[1 << MEMO_BITS]; /* into `entries`, by the hash of a key */
-	uint8_t shortest_head[1 << 16]; /* that has been seen with these first two bytes */
-	uint16_t used;
-	struct memo_entry {
-		uint64_t key;
-		struct instruction instruction;
-	} entries[MEMO_LIMIT + 1];
-};
 
 struct decoded {
 	ZydisDecodedInstruction info;
@@ -32,7 +13,6 @@ struct decoded {
 };
 
 static ZydisDecoder zydis;
-static struct memo *memo;
 static uint64_t own_fs;
 static bool direct_fs;
 
@@ -59,8 +39,7 @@ bool decoder_start(bool has_fsgsbase)
 {
 	direct_fs = has_fsgsbase;
 	own_fs = read_fs();
-	memo = memory_reserve(sizeof(*memo));
-	return memo &&
+	return memo_start() &&
 	       ZYAN_SUCCESS(ZydisDecoderInit(&zydis, ZYDIS_MACHINE_MODE_LONG_64,
 					     ZYDIS_STACK_WIDTH_64)) &&
 	       ZYAN_SUCCESS(ZydisDecoderEnableMode(&zydis, ZYDIS_DECODER_MODE_MPX, ZYAN_FALSE));
@@ -199,6 +178,7 @@ static unsigned note_operands(struct instruction *instruction, const struct deco
 	return used;
 }
 
+/* The index of a SIB byte is not remembered, so it might be any register. */
 static enum reg overwritten_register(struct instruction *instruction, const struct decoded *decoded)
 {
 	ZydisMnemonic mnemonic = decoded->info.mnemonic;
@@ -207,7 +187,7 @@ static enum reg overwritten_register(struct instruction *instruction, const stru
 
 	if ((mnemonic != ZYDIS_MNEMONIC_MOV && mnemonic != ZYDIS_MNEMONIC_LEA &&
 	     mnemonic != ZYDIS_MNEMONIC_MOVZX && mnemonic != ZYDIS_MNEMONIC_MOVSXD) ||
-	    instruction->loads || target->type != ZYDIS_OPERAND_TYPE_REGISTER ||
+	    instruction->loads || (decoded->info.attributes & ZYDIS_ATTRIB_HAS_SIB) || target->type != ZYDIS_OPERAND_TYPE_REGISTER ||
 	    target->size < 32 ||
 	    (source->type == ZYDIS_OPERAND_TYPE_REGISTER &&
 	     general_register(source->reg.value) == NO_REGISTER))
@@ -280,86 +260,47 @@ static enum form form_of_unknown(const uint8_t *bytes, ZyanStatus status)
 		       : FORM_INVALID;
 }
 
+static struct instruction learn(const uint8_t *bytes, size_t size)
+{
+	struct decoded decoded;
+	ZyanStatus status =
+		ZydisDecoderDecodeFull(&zydis, bytes, size, &decoded.info, decoded.operands);
+
+	if (!ZYAN_SUCCESS(status))
+		return (struct instruction){ .form = (uint8_t)form_of_unknown(bytes, status) };
+
+	const ZydisDecodedInstructionRaw *raw = &decoded.info.raw;
+	struct instruction instruction = summarise(&decoded);
+	size_t head_length = raw->disp.size	? raw->disp.offset
+			     : raw->imm[0].size ? raw->imm[0].offset
+						: instruction.length;
+
+	/* 3DNow! has its opcode last. */
+	if (decoded.info.encoding != ZYDIS_INSTRUCTION_ENCODING_3DNOW)
+		memo_remember(bytes, head_length, decoded.info.attributes & ZYDIS_ATTRIB_HAS_SIB,
+			      instruction);
+	return instruction;
+}
+
 /* Zydis is an ordinary library, so it runs with its own %fs and may use the vector registers. */
-static struct instruction ask_zydis(const uint8_t *bytes, size_t size, size_t *head_length)
+__attribute__((noinline)) static struct instruction ask_zydis(const uint8_t *bytes, size_t size)
 {
 	static struct vector_state saved;
-	struct instruction instruction = { 0 };
-	struct decoded decoded;
 	uint64_t program_fs = read_fs();
 
 	vector_state_save(&saved);
 	write_fs(own_fs);
 
-	ZyanStatus status =
-		ZydisDecoderDecodeFull(&zydis, bytes, size, &decoded.info, decoded.operands);
-	const ZydisDecodedInstructionRaw *raw = &decoded.info.raw;
+	struct instruction instruction = learn(bytes, size);
 
-	*head_length = 0;
-	if (ZYAN_SUCCESS(status)) {
-		instruction = summarise(&decoded);
-		*head_length = raw->disp.size     ? raw->disp.offset
-			       : raw->imm[0].size ? raw->imm[0].offset
-						  : instruction.length;
-	} else {
-		instruction.form = (uint8_t)form_of_unknown(bytes, status);
-	}
 	write_fs(program_fs);
 	vector_state_restore(&saved);
 	return instruction;
 }
 
-static uint64_t key_of(uint64_t word, size_t head_length)
+void decode(const uint8_t *bytes, size_t size, struct instruction *instruction)
 {
-	return word << (64 - 8 * head_length) | head_length;
-}
+	const struct instruction *known = memo_recall(bytes);
 
-static uint16_t *index_of(uint64_t key)
-{
-	return &memo->index[(key ^ key >> 29) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - MEMO_BITS)];
-}
-
-/* No head is the start of another, so the first match is the only one. */
-static const struct instruction *recall(uint64_t word)
-{
-	uint8_t *shortest = &memo->shortest_head[(uint16_t)word];
-
-	for (uint8_t length = MAX(*shortest, 1); length <= HEAD_LIMIT; length++) {
-		uint64_t key = key_of(word, length);
-		const struct memo_entry *entry = &memo->entries[*index_of(key)];
-
-		if (entry->key == key)
-			return &entry->instruction;
-	}
-	return NULL;
-}
-
-static void remember(uint64_t word, size_t head_length, struct instruction instruction)
-{
-	uint8_t *shortest = &memo->shortest_head[(uint16_t)word];
-	uint64_t key = key_of(word, head_length);
-
-	memo->entries[++memo->used] = (struct memo_entry){ key, instruction };
-	*index_of(key) = memo->used;
-	if (!*shortest || head_length < *shortest)
-		*shortest = (uint8_t)head_length;
-}
-
-struct instruction decode(const uint8_t *bytes, size_t size)
-{
-	size_t head_length;
-	uint64_t word;
-
-	memcpy(&word, bytes, sizeof(word));
-
-	const struct instruction *known = recall(word);
-
-	if (known && known->length <= size)
-		return *known;
-
-	struct instruction instruction = ask_zydis(bytes, size, &head_length);
-
-	if (head_length && head_length <= HEAD_LIMIT)
-		remember(word, head_length, instruction);
-	return instruction;
+	*instruction = known && known->length <= size ? *known : ask_zydis(bytes, size);
 }

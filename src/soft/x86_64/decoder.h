@@ -53,4 +53,4 @@ struct instruction {
 bool decoder_start(bool has_fsgsbase);
 
 /* `bytes` has room for 16, of which `size` are code. Under the lock. */
-struct instruction decode(const uint8_t *bytes, size_t size);
+void decode(const uint8_t *bytes, size_t size, struct instruction *instruction);

@@ -95,7 +95,7 @@ static void decode_at(const struct window_of_code *window, struct fetched *item)
 	size_t offset = item->pc - window->start;
 
 	memcpy(item->bytes, window->bytes + offset, INSTRUCTION_LIMIT + 1);
-	item->is = decode(item->bytes, MIN(window->size - offset, INSTRUCTION_LIMIT));
+	decode(item->bytes, MIN(window->size - offset, INSTRUCTION_LIMIT), &item->is);
 }
 
 static bool fetch(struct window_of_code *window, uint64_t pc, struct fetched *item,
