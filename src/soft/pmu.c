@@ -39,6 +39,18 @@ static struct tally_error *check_processor(void)
 #endif
 }
 
+static bool is_amd(void)
+{
+#ifdef __x86_64__
+	unsigned eax, ebx, ecx, edx;
+
+	__cpuid(0, eax, ebx, ecx, edx);
+	return ebx == signature_AMD_ebx;
+#else
+	return false;
+#endif
+}
+
 static struct tally_error *find_translator(struct text *path)
 {
 	TRY(check_processor());
@@ -122,6 +134,7 @@ struct tally_error *soft_pmu_open(const struct soft_options *options, struct sof
 		.launcher = getpid(),
 		.sizes = choose_sizes(options),
 		.events = options->events | (options->profile ? 1U << SOFT_INSTRUCTIONS : 0),
+		.loop_is_fast = is_amd(),
 		.aslr = options->aslr,
 		.profile = options->profile,
 	};

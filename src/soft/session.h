@@ -104,6 +104,7 @@ struct session_settings {
 	struct session_sizes sizes;
 	uint32_t events;
 	uint32_t cache_size;
+	bool loop_is_fast; /* the instruction: on AMD processors, and not on Intel's */
 	bool aslr;
 	bool profile;
 	bool messages;  /* tally drains the stream */

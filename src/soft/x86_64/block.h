@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/macros.h"
+#include "soft/x86_64/thread.h"
 
 enum {
 	BLOCK_STEP_LIMIT = 32,
@@ -23,9 +23,9 @@ struct step {
 /* Where the program stands. */
 enum stance {
 	BEFORE_STEP,
-	AT_NEXT,   /* past the last step, having fallen through */
-	AT_TARGET, /* past the last step, having branched */
-	AT_RAX,    /* the same for an indirect branch, whose target is in %rax */
+	AT_NEXT,     /* past the last step, having fallen through */
+	AT_TARGET,   /* past the last step, having branched */
+	AT_REGISTER, /* the same for an indirect branch, whose target is in TARGET */
 };
 
 /*
@@ -36,12 +36,18 @@ struct mark {
 	uint32_t offset : 12;
 	uint32_t position : 6; /* how many steps are done */
 	uint32_t stance : 2;
-	uint32_t spilled : 8;     /* registers whose values are in thread.spills */
+	uint32_t spilled : 8;     /* spill_bit() of each register that is in thread.spills */
 	uint32_t copying : 1;     /* the steps that follow are copies, of their own length */
 	uint32_t counted : 1;     /* the block's counter has been bumped */
 	uint32_t owes_count : 1;  /* the branch is yet to be counted as taken */
 	uint32_t owes_record : 1; /* the branch is yet to be put in the ring */
 };
+
+/* TARGET and the first eight registers can be borrowed, but for %rsp, whose bit TARGET has. */
+static inline unsigned spill_bit(enum reg reg)
+{
+	return reg == TARGET ? 1U << RSP : reg == RSP ? 0 : 1U << reg & UINT8_MAX;
+}
 
 enum link {
 	LINK_TAKEN,
@@ -55,6 +61,7 @@ struct block {
 	union {
 		uint64_t target;      /* of a direct branch at its end */
 		int64_t stack_change; /* that an indirect one makes */
+		uint8_t *landing;     /* where a lookup is to enter an entry block */
 	};
 	int32_t next; /* where it falls through to, from `pc` */
 	uint32_t code;

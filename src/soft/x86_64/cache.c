@@ -225,14 +225,26 @@ static uint8_t *link_end(const struct block *block, enum link link)
 	return block_code(block) + block->link_ends[link];
 }
 
-/* An entry block's taken jump leads to the next in its chain. */
+/* Makes what leads to `old` in an address's chain lead to `new`. Taken jumps form the chain. */
+static void replace_in_chain(uint64_t pc, const uint8_t *old, uint8_t *new)
+{
+	uint8_t *volatile *head = &cache.entries[pc % ENTRY_TABLE_SIZE];
+	uint8_t *jump = NULL;
+
+	for (uint8_t *landing = *head; landing != old; landing = jump_target(jump))
+		jump = link_end(cache_block_at((uint64_t)landing), LINK_TAKEN);
+	if (jump)
+		aim_jump(jump, new);
+	else
+		*head = new;
+}
+
+/* An entry goes last in its chain, since the code that runs most tends to run early. */
 void cache_publish(struct block *block)
 {
 	if (block->entry) {
-		uint8_t *volatile *head = &cache.entries[block->pc % ENTRY_TABLE_SIZE];
-
-		aim_jump(link_end(block, LINK_TAKEN), *head);
-		*head = block_code(block);
+		aim_jump(link_end(block, LINK_TAKEN), cache.miss);
+		replace_in_chain(block->pc, cache.miss, block->landing);
 	} else {
 		block->hash_next = *bucket_of(block->pc);
 		*bucket_of(block->pc) = block_number(block);
@@ -241,22 +253,7 @@ void cache_publish(struct block *block)
 
 static void withdraw_entry(const struct block *block)
 {
-	uint8_t *volatile *head = &cache.entries[block->pc % ENTRY_TABLE_SIZE];
-	uint8_t *successor = jump_target(link_end(block, LINK_TAKEN));
-
-	if (*head == block_code(block)) {
-		*head = successor;
-		return;
-	}
-	for (uint8_t *code = *head; code != cache.miss;) {
-		uint8_t *end = link_end(cache_block_at((uint64_t)code), LINK_TAKEN);
-
-		code = jump_target(end);
-		if (code == block_code(block)) {
-			aim_jump(end, successor);
-			return;
-		}
-	}
+	replace_in_chain(block->pc, block->landing, jump_target(link_end(block, LINK_TAKEN)));
 }
 
 static void withdraw_block(const struct block *block)

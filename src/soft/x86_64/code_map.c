@@ -53,6 +53,17 @@ const struct region *code_map_find(uint64_t address)
 	return region && region->start <= address ? region : NULL;
 }
 
+bool code_map_rely_on(uint64_t address)
+{
+	struct region *region = (struct region *)code_map_find(address);
+
+	if (!region || region->unguarded || (region->protection & PROT_WRITE) ||
+	    address % sizeof(uint64_t))
+		return false;
+	region->relied_on = true;
+	return true;
+}
+
 struct region code_map_anonymous(uint64_t start, uint64_t end, int protection)
 {
 	return (struct region){ start, end, start, anonymous_file, (uint8_t)protection, true };
@@ -85,6 +96,7 @@ static void merge_with_lower(size_t index)
 	if (index + 1 >= region_count || !runs_into(&regions[index + 1], &regions[index]))
 		return;
 	regions[index + 1].end = regions[index].end;
+	regions[index + 1].relied_on |= regions[index].relied_on;
 	delete_at(index);
 }
 
@@ -110,7 +122,7 @@ static void insert(struct region region)
 void code_map_touch(uint64_t start, uint64_t end)
 {
 	for (size_t i = count_above(start); i-- > 0 && regions[i].start < end;)
-		if (regions[i].protection & PROT_EXEC)
+		if ((regions[i].protection & PROT_EXEC) || regions[i].relied_on)
 			cache_discard_range(MAX(start, regions[i].start), MIN(end, regions[i].end));
 }
 

@@ -15,10 +15,14 @@ struct region {
 	bool anonymous; /* and private */
 	bool shared;
 	bool unguarded; /* it can change without a store that a fault would reveal */
+	bool relied_on; /* translations have taken its contents for constants */
 };
 
 bool code_map_start(void);
 const struct region *code_map_find(uint64_t address);
+
+/* Whether only a change to the map can change the word at `address`; which will then be noticed. */
+bool code_map_rely_on(uint64_t address);
 
 /* The first region that ends after `address`, or NULL. */
 const struct region *code_map_next(uint64_t address);

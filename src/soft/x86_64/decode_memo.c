@@ -19,7 +19,7 @@ static struct {
 	struct instruction leaves[TO_LEAF];
 	uint16_t sib_nodes[TO_SIB_NODE][SIB_BASES];
 	uint16_t byte_nodes[TO_SIB_NODE][BYTE_VALUES];
-} *memo;
+} * memo;
 
 bool memo_start(void)
 {

@@ -187,8 +187,8 @@ static enum reg overwritten_register(struct instruction *instruction, const stru
 
 	if ((mnemonic != ZYDIS_MNEMONIC_MOV && mnemonic != ZYDIS_MNEMONIC_LEA &&
 	     mnemonic != ZYDIS_MNEMONIC_MOVZX && mnemonic != ZYDIS_MNEMONIC_MOVSXD) ||
-	    instruction->loads || (decoded->info.attributes & ZYDIS_ATTRIB_HAS_SIB) || target->type != ZYDIS_OPERAND_TYPE_REGISTER ||
-	    target->size < 32 ||
+	    instruction->loads || (decoded->info.attributes & ZYDIS_ATTRIB_HAS_SIB) ||
+	    target->type != ZYDIS_OPERAND_TYPE_REGISTER || target->size < 32 ||
 	    (source->type == ZYDIS_OPERAND_TYPE_REGISTER &&
 	     general_register(source->reg.value) == NO_REGISTER))
 		return NO_REGISTER;
@@ -271,7 +271,7 @@ static struct instruction learn(const uint8_t *bytes, size_t size)
 
 	const ZydisDecodedInstructionRaw *raw = &decoded.info.raw;
 	struct instruction instruction = summarise(&decoded);
-	size_t head_length = raw->disp.size	? raw->disp.offset
+	size_t head_length = raw->disp.size     ? raw->disp.offset
 			     : raw->imm[0].size ? raw->imm[0].offset
 						: instruction.length;
 

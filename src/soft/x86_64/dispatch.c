@@ -121,9 +121,9 @@ static void carry_out(struct thread *thread, const struct departure *departure)
 /* Goes in as an indirect branch would, which needs no lock. */
 static void enter_by_lookup(struct thread *thread)
 {
-	thread->spills[RAX] = thread->registers[RAX];
+	thread->spills[TARGET] = thread->registers[TARGET];
 	thread->spills[RCX] = thread->registers[RCX];
-	thread->registers[RAX] = thread->pc;
+	thread->registers[TARGET] = thread->pc;
 	thread->last_indirect = 0;
 	cache_enter(thread);
 	thread->resume = (uint64_t)cache.entries[thread->pc % ENTRY_TABLE_SIZE];

@@ -14,6 +14,7 @@ enum opcode {
 	OPCODE_PUSH_CONSTANT = 0x68,
 	OPCODE_MOVE_CONSTANT = 0xb8,
 	OPCODE_STORE_CONSTANT = 0xc7,
+	OPCODE_LOOP = 0xe2,
 	OPCODE_JRCXZ = 0xe3,
 	OPCODE_JMP = 0xe9,
 	OPCODE_JMP_SHORT = 0xeb,
@@ -183,11 +184,16 @@ static inline void emit_move_constant(struct emitter *out, enum reg reg, uint64_
 		emit_int32(out, (int64_t)(value >> 32));
 }
 
-/* Zero-extends the low 16 bits of one of the first eight registers into another. */
+/* Zero-extends the low 16 bits of a register into another. */
 static inline void emit_low_word(struct emitter *out, enum reg to, enum reg from)
 {
-	emit_opcode(out, 0, OPCODE_LOAD_WORD);
+	emit_opcode(out, rex_bit(to, REX_R) | rex_bit(from, REX_B), OPCODE_LOAD_WORD);
 	emit_byte(out, modrm(MOD_REGISTER, to, from));
+}
+
+static inline void emit_pop(struct emitter *out, enum reg reg)
+{
+	emit_opcode(out, rex_bit(reg, REX_B), OPCODE_POP | (reg & 7));
 }
 
 static inline void emit_push_from(struct emitter *out, const uint64_t *nearby)
@@ -225,7 +231,7 @@ static inline uint8_t *jump_target(uint8_t *end)
 	return end + distance;
 }
 
-/* A short jump forwards, to where land_jump() is called with the result. */
+/* A short jump, to where land_jump() is called with the result. */
 static inline uint8_t *emit_short_jump(struct emitter *out, unsigned opcode)
 {
 	emit_byte(out, opcode);

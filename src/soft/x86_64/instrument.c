@@ -97,8 +97,8 @@ void write_ring_record(struct writer *writer)
 	emit_access(out, NARROW, shape.byte_head ? OPCODE_LOAD_BYTE : OPCODE_LOAD_WORD, RCX,
 		    AT_THREAD(ring_head));
 	emit_store_constant(out, WIDE, from, block_number(writer->block));
-	if (writer->state.stance == AT_RAX)
-		emit_store(out, to, RAX);
+	if (writer->state.stance == AT_REGISTER)
+		emit_store(out, to, TARGET);
 	emit_access(out, NARROW, OPCODE_LEA, RCX, at_register(RCX, shape.stride));
 	emit_access(out, NARROW, OPCODE_STORE, RCX, AT_THREAD(ring_head));
 	writer->state.owes_record = false;

@@ -6,7 +6,7 @@
 #define LARGEST_FENCE ((UINT64_C(1) << 47) - FIXED_MAPPING_TOP)
 
 enum {
-	LIBRARY_ROOM = 1 << 30,
+	LIBRARY_ROOM = 512 << 20,
 	PROBE_BYTES = 1 << 20, /* more than any gap between the translator's libraries */
 };
 

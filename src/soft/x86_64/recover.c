@@ -29,11 +29,10 @@ void locate(const struct thread *thread, uint64_t address, struct whereabouts *f
 	found->block = block;
 	found->mark = mark;
 	for (enum reg reg = RAX; reg < REGISTER_COUNT; reg++)
-		found->registers[reg] = reg < R8 && (mark.spilled >> reg & 1)
-						? thread->spills[reg]
-						: thread->registers[reg];
-	if (mark.stance == AT_RAX)
-		found->pc = thread->registers[RAX];
+		found->registers[reg] = mark.spilled & spill_bit(reg) ? thread->spills[reg]
+								      : thread->registers[reg];
+	if (mark.stance == AT_REGISTER)
+		found->pc = thread->registers[TARGET];
 	else if (mark.stance == AT_TARGET)
 		found->pc = block->target;
 	else if (mark.position == block->step_count)
@@ -61,7 +60,7 @@ void abandon_block(struct thread *thread, const struct whereabouts *found)
 {
 	const struct block *block = found->block;
 
-	for (enum reg reg = RAX; reg < R8; reg++)
+	for (enum reg reg = RAX; reg < REGISTER_COUNT; reg++)
 		thread->registers[reg] = found->registers[reg];
 	thread->pc = found->pc;
 	settle_counts(thread, block, found->mark);
@@ -75,8 +74,8 @@ void abandon_block(struct thread *thread, const struct whereabouts *found)
 
 void abandon_lookup(struct thread *thread)
 {
-	thread->pc = thread->registers[RAX];
-	thread->registers[RAX] = thread->spills[RAX];
+	thread->pc = thread->registers[TARGET];
+	thread->registers[TARGET] = thread->spills[TARGET];
 	thread->registers[RCX] = thread->spills[RCX];
 }
 

@@ -11,17 +11,6 @@ static size_t displacement_at(const struct fetched *item)
 	return item->is.modrm_at + 1U;
 }
 
-static uint64_t operand_address(const struct fetched *item)
-{
-	int32_t displacement;
-
-	memcpy(&displacement, item->bytes + displacement_at(item), sizeof(displacement));
-
-	uint64_t address = item->pc + item->is.length + (uint64_t)(int64_t)displacement;
-
-	return item->is.short_address ? (uint32_t)address : address;
-}
-
 /* A 32-bit address wraps around, so anything is within its reach. */
 static bool within_reach(const struct emitter *out, const struct fetched *item)
 {
@@ -121,7 +110,7 @@ void write_copy(struct writer *writer, const struct fetched *item)
 	}
 }
 
-/* `jmp *OPERAND` becomes `mov OPERAND, %rax`: only the opcode and the register field differ. */
+/* `jmp *OPERAND` becomes `mov OPERAND, TARGET`: only the opcode and the register field differ. */
 void write_target_load(struct writer *writer, const struct fetched *item)
 {
 	struct emitter *out = writer->out;
@@ -129,17 +118,18 @@ void write_target_load(struct writer *writer, const struct fetched *item)
 	uint8_t operand = item->bytes[item->is.modrm_at];
 
 	if (far)
-		emit_move_constant(out, RAX, operand_address(item));
+		emit_move_constant(out, TARGET, operand_address(item));
 	if (item->is.through_fs)
 		emit_byte(out, PREFIX_FS);
 	if (far) {
-		emit_load(out, RAX, at_register(RAX, 0));
+		emit_load(out, TARGET, at_register(TARGET, 0));
 		return;
 	}
 	if (item->is.short_address)
 		emit_byte(out, PREFIX_SHORT_ADDRESS);
-	emit_opcode(out, REX_W | (rex_bits(item) & (REX_X | REX_B)), OPCODE_LOAD);
-	emit_byte(out, modrm(operand >> 6, RAX, operand));
+	emit_opcode(out, REX_W | rex_bit(TARGET, REX_R) | (rex_bits(item) & (REX_X | REX_B)),
+		    OPCODE_LOAD);
+	emit_byte(out, modrm(operand >> 6, TARGET, operand));
 	if (item->is.rip_relative)
 		copy_rest(out, item, operand_address(item) - ((uint64_t)out->at + sizeof(int32_t)));
 	else

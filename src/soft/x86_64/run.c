@@ -12,7 +12,7 @@
 enum {
 	WINDOW_BYTES = 192,
 	FOLLOW_LIMIT = 3,
-	FOLLOW_REACH = 1 << 29,
+	FOLLOW_REACH = (1 << 30) - 1024, /* so that any two steps are less than 2 GiB apart */
 	LEGACY_SYSCALL_VECTOR = 0x80,
 	PROFILE_BLOCK_BYTES = 64, /* the bits of site_key.starts */
 };
@@ -132,23 +132,29 @@ static struct fetched *find_in_run(struct run *run, uint64_t pc)
 	return NULL;
 }
 
-/* Going on through a jump or a call saves the jump, and a counter. */
-static bool may_follow(struct run *run, const struct fetched *item)
+/* Calls between libraries go through a table, which the loader often makes read-only. */
+static bool find_constant_target(struct fetched *item)
 {
-	uint64_t distance = item->target - run->items[0].pc + FOLLOW_REACH;
+	return item->is.rip_relative && !item->is.through_fs &&
+	       code_map_rely_on(operand_address(item)) &&
+	       guest_read(&item->target, operand_address(item), sizeof(item->target));
+}
 
+/* Going on through a jump or a call saves the jump, and a counter. */
+static bool may_follow(struct run *run, struct fetched *item)
+{
 	if (process.settings.profile || ring_is_inline() || run->checked ||
-	    is_indirect(item->is.branch))
+	    (is_call(item->is.branch) && sampler_reads_stacks()) ||
+	    (is_indirect(item->is.branch) && !find_constant_target(item)))
 		return false;
-	if (item->is.branch == PERF_BR_CALL && sampler_reads_stacks())
-		return false;
-	return distance < 2 * (uint64_t)FOLLOW_REACH && !find_in_run(run, item->target);
+	return item->target - run->items[0].pc + FOLLOW_REACH < 2 * (uint64_t)FOLLOW_REACH &&
+	       !find_in_run(run, item->target);
 }
 
 /* Sets `pc` to the instruction that is to come next in the run, if one is. */
 static bool advance(struct run *run, bool alone, size_t *followed, uint64_t *pc)
 {
-	const struct fetched *item = &run->items[run->count - 1];
+	struct fetched *item = &run->items[run->count - 1];
 
 	*pc = item->pc + item->is.length;
 	if (item->is.form != FORM_PLAIN && item->is.form != FORM_POPF)
@@ -159,8 +165,10 @@ static bool advance(struct run *run, bool alone, size_t *followed, uint64_t *pc)
 		return false;
 	if (item->is.branch == PERF_BR_COND)
 		return !cache_find(*pc, false);
+	if (++*followed > FOLLOW_LIMIT || !may_follow(run, item))
+		return false;
 	*pc = item->target;
-	return ++*followed <= FOLLOW_LIMIT && may_follow(run, item);
+	return true;
 }
 
 /* A branch within the run then needs no second copy of the code that it lands in. */

@@ -10,7 +10,7 @@ enum {
 
 struct fetched {
 	uint64_t pc;
-	uint64_t target;   /* of a direct branch */
+	uint64_t target;   /* of a direct branch, or of an indirect one that is followed */
 	uint8_t bytes[32]; /* twice what is needed, so that any part can be copied in one piece */
 	struct instruction is;
 	bool starts_block;
@@ -30,6 +30,23 @@ struct refusal {
 
 /* With `alone`, the run is one block, and no trigger fires at its start. */
 bool run_read(struct run *run, uint64_t pc, bool alone, struct refusal *refusal);
+
+/* The address that an operand relative to %rip names. */
+static inline uint64_t operand_address(const struct fetched *item)
+{
+	int32_t displacement;
+
+	memcpy(&displacement, item->bytes + item->is.modrm_at + 1, sizeof(displacement));
+
+	uint64_t address = item->pc + item->is.length + (uint64_t)(int64_t)displacement;
+
+	return item->is.short_address ? (uint32_t)address : address;
+}
+
+static inline bool is_call(uint8_t branch)
+{
+	return branch == PERF_BR_CALL || branch == PERF_BR_IND_CALL;
+}
 
 static inline bool is_indirect(uint8_t branch)
 {

@@ -11,7 +11,7 @@
 /* Why translated code was left: the low bits of thread.exit. The rest is an argument. */
 #define EXIT_NONE 0        /* it has not run yet */
 #define EXIT_INTERRUPTED 1 /* a signal came at thread.resume */
-#define EXIT_MISS 2        /* no entry was found for the address in %rax */
+#define EXIT_MISS 2        /* no entry was found for the address in TARGET */
 #define EXIT_TAKEN 3       /* this and the next: an unlinked jump of the block with that number */
 #define EXIT_NEXT 4
 #define EXIT_ALONE 5    /* this and the rest give an offset in the cache: a lone block ended */

@@ -26,6 +26,8 @@ enum reg {
 	R15,
 	REGISTER_COUNT,
 	NO_REGISTER = REGISTER_COUNT,
+	/* It carries an indirect branch's target. Programs seldom wait for it to be restored. */
+	TARGET = R11,
 };
 
 enum {
@@ -94,7 +96,8 @@ struct thread {
 	uint32_t exit;
 	volatile int pending; /* a signal that awaits delivery; all others are blocked meanwhile */
 
-	uint64_t spills[R8]; /* the program's values of registers that translated code borrows */
+	uint64_t spills[REGISTER_COUNT]; /* the program's values of registers that translated code
+					    borrows */
 	void (*leave)(void);
 	uint32_t ring_head;
 	uint32_t last_indirect; /* the block whose branch is being looked up, or 0 */

@@ -57,15 +57,48 @@ static void write_push(struct emitter *out, uint64_t value)
 	}
 }
 
-/* With the target in %rax, and both %rax and %rcx borrowed. */
+/* With the target in TARGET, which is borrowed, as is %rcx. */
 static void write_lookup(struct writer *writer)
 {
 	struct emitter *out = writer->out;
 	struct address entry = { NO_REGISTER, RCX, 3, (int32_t)(uint64_t)cache.entries, false };
 
 	emit_store_constant(out, NARROW, AT_THREAD(last_indirect), block_number(writer->block));
-	emit_low_word(out, RCX, RAX);
+	emit_low_word(out, RCX, TARGET);
 	emit_jump_through(out, entry);
+}
+
+/* Sets %rcx to TARGET less a constant. */
+static void write_difference(struct emitter *out, uint64_t constant)
+{
+	if (fits_int32((int64_t)-constant)) {
+		emit_lea(out, RCX, at_register(TARGET, (int32_t)-constant));
+	} else {
+		emit_move_constant(out, RCX, -constant);
+		emit_lea(out, RCX, at_sum(RCX, TARGET));
+	}
+}
+
+/* Only `jrcxz` and `loop` test without flags. `loop` need not jump when the target matches. */
+static void write_target_test(struct writer *writer)
+{
+	struct emitter *out = writer->out;
+	uint8_t *start = out->at;
+
+	if (process.settings.loop_is_fast) {
+		write_link(writer, OPCODE_JMP, LINK_TAKEN);
+		writer->block->landing = out->at;
+		write_difference(out, writer->block->pc - 1);
+		land_jump(&(struct emitter){ start }, emit_short_jump(out, OPCODE_LOOP));
+		return;
+	}
+	writer->block->landing = start;
+	write_difference(out, writer->block->pc);
+
+	uint8_t *found = emit_short_jump(out, OPCODE_JRCXZ);
+
+	write_link(writer, OPCODE_JMP, LINK_TAKEN);
+	land_jump(out, found);
 }
 
 /* Where a lookup lands: it goes on to `pc`, or else to the next entry of its chain. */
@@ -76,19 +109,9 @@ static struct block *write_entry(uint64_t pc, bool falls_through)
 	begin_block(&writer, pc);
 	writer.block->entry = true;
 	writer.block->continues = falls_through;
-	writer.state.spilled = 1U << RAX | 1U << RCX;
-	stand(&writer, AT_RAX);
-	if (fits_int32((int64_t)pc)) {
-		emit_lea(writer.out, RCX, at_register(RAX, (int32_t)-pc));
-	} else {
-		emit_move_constant(writer.out, RCX, -pc);
-		emit_lea(writer.out, RCX, at_sum(RCX, RAX));
-	}
-
-	uint8_t *found = emit_short_jump(writer.out, OPCODE_JRCXZ);
-
-	write_link(&writer, OPCODE_JMP, LINK_TAKEN);
-	land_jump(writer.out, found);
+	writer.state.spilled = (spill_bit(TARGET) | spill_bit(RCX)) & UINT8_MAX;
+	stand(&writer, AT_REGISTER);
+	write_target_test(&writer);
 	give_back(&writer);
 	stand(&writer, AT_NEXT);
 	if (!falls_through)
@@ -112,7 +135,7 @@ static void write_taken(struct writer *writer, uint8_t branch)
 {
 	writer->state.owes_count = counts_taken(branch);
 	writer->state.owes_record = records(writer->block, branch);
-	stand(writer, is_indirect(branch) ? AT_RAX : AT_TARGET);
+	stand(writer, is_indirect(branch) ? AT_REGISTER : AT_TARGET);
 	if (writer->state.owes_count)
 		write_taken_counter(writer);
 	if (writer->block->alone) {
@@ -187,17 +210,17 @@ static void write_return(struct writer *writer, const struct fetched *item)
 		memcpy(&extra, item->bytes + item->is.length - sizeof(extra), sizeof(extra));
 	writer->block->stack_change = (int64_t)sizeof(uint64_t) + extra;
 	if (!extra) {
-		emit_byte(writer->out, OPCODE_POP | RAX);
+		emit_pop(writer->out, TARGET);
 		return;
 	}
-	emit_load(writer->out, RAX, at_register(RSP, 0));
+	emit_load(writer->out, TARGET, at_register(RSP, 0));
 	emit_lea(writer->out, RSP, at_register(RSP, (int32_t)writer->block->stack_change));
 }
 
 static void write_indirect(struct writer *writer, const struct fetched *item,
 			   const struct counter_place *counter)
 {
-	borrow(writer, RAX);
+	borrow(writer, TARGET);
 	if (item->is.branch != PERF_BR_RET)
 		write_target_load(writer, item);
 	borrow(writer, RCX);
@@ -214,7 +237,7 @@ static void write_indirect(struct writer *writer, const struct fetched *item,
 
 static void write_direct(struct writer *writer, const struct fetched *item, bool followed)
 {
-	if (item->is.branch == PERF_BR_CALL)
+	if (is_call(item->is.branch))
 		write_push(writer->out, item->pc + item->is.length);
 	if (followed)
 		finish_step(writer);
@@ -227,8 +250,9 @@ static void write_step(struct writer *writer, const struct fetched *item, bool l
 		       const struct counter_place *counter)
 {
 	uint8_t branch = item->is.branch;
+	bool followed = !last || writer->block->continues;
 
-	if (is_indirect(branch)) {
+	if (is_indirect(branch) && !followed) {
 		write_indirect(writer, item, counter);
 		return;
 	}
@@ -249,7 +273,7 @@ static void write_step(struct writer *writer, const struct fetched *item, bool l
 	} else if (branch == PERF_BR_COND) {
 		write_conditional(writer, item);
 	} else {
-		write_direct(writer, item, !last || writer->block->continues);
+		write_direct(writer, item, followed);
 	}
 }
 
@@ -306,6 +330,8 @@ static void note_pages(const struct run *run, const struct block *first)
 		for (size_t i = 0; i < COUNT_OF(pages); noted = pages[i++])
 			if (pages[i] != noted)
 				cache_depend(first, pages[i]);
+		if (is_indirect(item->is.branch) && item->target)
+			cache_depend(first, page_down(operand_address(item)));
 	}
 }
 

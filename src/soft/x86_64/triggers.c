@@ -3,6 +3,7 @@
 #include "soft/x86_64/cache.h"
 #include "soft/x86_64/code_map.h"
 #include "soft/x86_64/ring.h"
+#include "soft/x86_64/run.h"
 #include "soft/x86_64/stream.h"
 
 enum {
@@ -156,7 +157,7 @@ static void fire_entries(struct thread *thread, struct perf_branch_entry last)
 	uint64_t offset = 0;
 	size_t count = triggers_near(thread->pc, &triggers, &offset);
 	bool branched = last.to == thread->pc;
-	bool called = branched && (last.type == PERF_BR_CALL || last.type == PERF_BR_IND_CALL);
+	bool called = branched && is_call(last.type);
 	bool new_frame = called;
 
 	for (size_t i = 0; i < count; i++) {

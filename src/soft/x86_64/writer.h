@@ -42,24 +42,24 @@ static inline void finish_step(struct writer *writer)
 	mark_state(writer);
 }
 
-/* Frees one of the first eight registers for the translator's use, unless it is free already. */
+/* Frees a register for the translator's use, unless it is free already. */
 static inline void borrow(struct writer *writer, enum reg reg)
 {
-	if (writer->state.spilled >> reg & 1)
+	if (writer->state.spilled & spill_bit(reg))
 		return;
 	stop_copying(writer);
 	emit_store(writer->out, at_spill(reg), reg);
-	writer->state.spilled |= 1U << reg & 0xff;
+	writer->state.spilled |= spill_bit(reg) & UINT8_MAX;
 	mark_state(writer);
 }
 
-/* Restores the borrowed registers; %rax last, since it may hold where the program is. */
+/* Restores the borrowed registers; TARGET last, since it may hold where the program is. */
 static inline void give_back(struct writer *writer)
 {
 	if (!writer->state.spilled)
 		return;
-	for (enum reg reg = R8; reg-- > RAX;)
-		if (writer->state.spilled >> reg & 1)
+	for (enum reg reg = RAX; reg <= TARGET; reg++)
+		if (writer->state.spilled & spill_bit(reg))
 			emit_load(writer->out, reg, at_spill(reg));
 	writer->state.spilled = 0;
 	mark_state(writer);
@@ -75,7 +75,7 @@ static inline void write_exit(struct writer *writer, unsigned opcode, unsigned k
 	aim_jump(end, cache_new_stub(kind, (uint32_t)(place - cache.code)));
 }
 
-/* In relocate.c: any instruction but a branch; and the target of an indirect one, into %rax. */
+/* In relocate.c: any instruction but a branch; and the target of an indirect one, into TARGET. */
 void write_copy(struct writer *writer, const struct fetched *item);
 void write_target_load(struct writer *writer, const struct fetched *item);
 
