@@ -83,6 +83,8 @@ const char *soft_pmu_partial_reason(struct soft_pmu *pmu)
 					 "be translated",
 		[OBSTACLE_SYSTEM_CALL] = "a program ran natively from a system call that cannot be "
 					 "translated",
+		[OBSTACLE_SANDBOX] = "a program ran natively from its seccomp filter on, which "
+				     "would have stopped the translator",
 		[OBSTACLE_ADDRESS] = "a program that needs the translator's addresses ran natively "
 				     "from there on",
 		[OBSTACLE_TOO_MANY_THREADS] = "there were more threads than counters",

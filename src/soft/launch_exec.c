@@ -1,4 +1,5 @@
 /* Compiled into both tally and the translator, so it calls the kernel directly. */
+#include <fcntl.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
@@ -109,14 +110,15 @@ static void list_environment(const struct launch *launch, const struct handoff *
 	*envp = NULL;
 }
 
-/* In another IPC namespace the id may be another segment's. */
+/* The segment ends when its last user execs. In another IPC namespace its id may be another's. */
 static bool can_rejoin(const struct session *shared, int id)
 {
 	size_t size = session_size(shared->settings.sizes);
 	struct shmid_ds status = { 0 };
 	struct rlimit space = { 0 };
 
-	return !kernel_call(SYS_shmctl, id, IPC_STAT, &status) && status.shm_segsz == size &&
+	return !shared->stream.closed && !kernel_call(SYS_shmctl, id, IPC_STAT, &status) &&
+	       status.shm_segsz == size && status.shm_nattch > 1 &&
 	       !kernel_call(SYS_prlimit64, 0, RLIMIT_AS, NULL, &space) &&
 	       space.rlim_cur > size + LEAST_ROOM;
 }
@@ -152,7 +154,7 @@ int launch_exec(struct launch *launch, struct session *shared, struct handoff ha
 		kernel_call(SYS_close, launch->fd);
 
 	shared->obstacles[obstacle]++;
-	if (launch->path[0] == '/' && !launch->flags)
+	if (launch->folder == AT_FDCWD && !launch->flags)
 		result = kernel_call(SYS_execve, launch->path, launch->argv, launch->envp);
 	else
 		result = kernel_call(SYS_execveat, launch->folder, launch->path, launch->argv,

@@ -7,13 +7,15 @@
 #include "soft/x86_64/report.h"
 
 enum {
-	REGION_LIMIT = 1 << 19
+	REGION_LIMIT = 1 << 19,
+	DISTRUST_BITS = 1 << 21,
 };
 
 /* In descending order, since new mappings tend to come below the old. */
 static struct region *regions;
 static size_t region_count;
 static uint32_t anonymous_file;
+static uint8_t distrusted[DISTRUST_BITS / CHAR_BIT]; /* a false match costs only speed */
 
 bool code_map_start(void)
 {
@@ -66,7 +68,12 @@ bool code_map_rely_on(uint64_t address)
 
 struct region code_map_anonymous(uint64_t start, uint64_t end, int protection)
 {
-	return (struct region){ start, end, start, anonymous_file, (uint8_t)protection, true };
+	return (struct region){ .start = start,
+				.end = end,
+				.offset = start,
+				.file = anonymous_file,
+				.protection = (uint8_t)protection,
+				.anonymous = true };
 }
 
 static struct region part_of(struct region region, uint64_t start, uint64_t end)
@@ -86,9 +93,9 @@ static void delete_at(size_t index)
 static bool runs_into(const struct region *low, const struct region *high)
 {
 	return low->end == high->start && low->offset + (low->end - low->start) == high->offset &&
-	       low->file == high->file && low->protection == high->protection &&
-	       low->anonymous == high->anonymous && low->shared == high->shared &&
-	       low->unguarded == high->unguarded;
+	       low->file == high->file && low->identity == high->identity &&
+	       low->protection == high->protection && low->anonymous == high->anonymous &&
+	       low->shared == high->shared && low->unguarded == high->unguarded;
 }
 
 static void merge_with_lower(size_t index)
@@ -182,4 +189,22 @@ void code_map_move(uint64_t from, uint64_t old_size, uint64_t to, uint64_t new_s
 	if (moved.anonymous)
 		moved.offset = to;
 	code_map_add(moved);
+}
+
+bool code_map_distrusts_file(uint32_t identity)
+{
+	return isset(distrusted, identity % DISTRUST_BITS);
+}
+
+void code_map_distrust_file(uint32_t identity)
+{
+	if (code_map_distrusts_file(identity))
+		return;
+	distrusted[identity % DISTRUST_BITS / CHAR_BIT] |= (uint8_t)(1U << identity % CHAR_BIT);
+	for (struct region *region = regions; region < regions + region_count; region++) {
+		if (region->identity == identity && !(region->protection & PROT_WRITE)) {
+			code_map_touch(region->start, region->end);
+			region->unguarded = true;
+		}
+	}
 }

@@ -31,7 +31,7 @@ static bool is_writable_code(const struct region *region)
 /* The page's entry, or the empty one where it would go. */
 static struct watched_page *entry_for(uint64_t page)
 {
-	size_t i = page / PAGE_BYTES * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+	size_t i = page / PAGE_BYTES * HASH_MULTIPLIER >> 32;
 
 	while (watch.pages[i % TABLE_SIZE].page && watch.pages[i % TABLE_SIZE].page != page)
 		i++;
@@ -163,6 +163,26 @@ void code_watch_check_everything(void)
 		watch.check_everything = true;
 		code_watch_give_up_all();
 		cache_flush();
+	}
+	translator_unlock();
+}
+
+bool code_watch_has_guards(void)
+{
+	return watch.high;
+}
+
+void code_watch_give_up_stack(uint64_t sp)
+{
+	translator_lock();
+
+	const struct region *found = code_map_find(sp - 1);
+
+	if (found && is_writable_code(found) && !found->unguarded) {
+		struct region stack = *found;
+
+		release_range(stack.start, stack.end);
+		code_map_protect(stack.start, stack.end, stack.protection, true);
 	}
 	translator_unlock();
 }

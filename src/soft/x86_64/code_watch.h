@@ -24,5 +24,11 @@ bool code_watch_explains_fault(struct thread *thread, uint64_t address);
 /* Makes pages writable for good, for the kernel to write to. True if any was not. */
 bool code_watch_give_up(uint64_t address, uint64_t size);
 
+bool code_watch_has_guards(void);
+
+/* The kernel writes to a thread's stack as the thread ends, so one that is executable is checked.
+ */
+void code_watch_give_up_stack(uint64_t sp);
+
 /* The program can now write to any of its code, through /proc/self/mem. */
 void code_watch_check_everything(void);

@@ -90,8 +90,11 @@ static bool map_segment(int fd, uint32_t file, const Elf64_Phdr *segment, uint64
 	uint64_t zeroes = segment->p_filesz ? page_up(file_end) : page_down(start);
 	uint64_t end = page_up(start + segment->p_memsz);
 	int protection = protection_of(segment);
-	struct region region = { page_down(start), zeroes, segment->p_offset - start % PAGE_BYTES,
-				 file, (uint8_t)protection };
+	struct region region = { .start = page_down(start),
+				 .end = zeroes,
+				 .offset = segment->p_offset - start % PAGE_BYTES,
+				 .file = file,
+				 .protection = (uint8_t)protection };
 
 	if (segment->p_filesz > segment->p_memsz || (segment->p_filesz && !map_region(region, fd)))
 		return false;
@@ -150,7 +153,8 @@ void load_vdso(uint64_t address)
 
 	uint64_t size = page_up(header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr));
 
-	code_map_add((struct region){ address, address + size, 0,
-				      report_needs_names() ? report_file("[vdso]") : 0,
-				      PROT_READ | PROT_EXEC });
+	code_map_add((struct region){ .start = address,
+				      .end = address + size,
+				      .file = report_needs_names() ? report_file("[vdso]") : 0,
+				      .protection = PROT_READ | PROT_EXEC });
 }

@@ -47,7 +47,8 @@ _Noreturn static void run_natively(void)
 			    sizeof(uint64_t));
 		counters_stop(thread);
 	}
-	process.view.shared->obstacles[OBSTACLE_RESOURCES]++;
+	if (process.view.shared)
+		process.view.shared->obstacles[OBSTACLE_RESOURCES]++;
 	kernel_call(SYS_fcntl, handoff.fd, F_SETFD, FD_CLOEXEC);
 	kernel_call(SYS_execveat, handoff.fd, "", program.argv, program.envp, AT_EMPTY_PATH);
 	translator_abort("cannot run the program, translated or not");
@@ -71,8 +72,9 @@ static void join_session(void)
 	struct session *shared = session_attach(handoff.session_id, handoff.cookie);
 	const char *helper = (const char *)getauxval(AT_EXECFN);
 
+	/* tally has ended since the exec began. */
 	if (!shared)
-		translator_abort("cannot reach tally's shared memory");
+		run_natively();
 	process.view = session_view(shared, shared->settings.sizes);
 	process.settings = shared->settings;
 	memcpy(process.helper, helper, MIN(strlen(helper), sizeof(process.helper) - 1));

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
+#include <sys/stat.h>
 
 #include "soft/x86_64/cache.h"
 #include "soft/x86_64/code_watch.h"
@@ -15,6 +16,11 @@ enum {
 	ADVICE_DONTNEED_LOCKED = 24,
 };
 
+static bool is_taken(uint64_t start, uint64_t end)
+{
+	return cache_overlaps(start, end) || memory_overlaps(start, end);
+}
+
 /* With protection keys, code can be executable but unreadable; the translator has to read it. */
 static void keep_readable(long *protection)
 {
@@ -22,21 +28,32 @@ static void keep_readable(long *protection)
 		*protection |= PROT_READ;
 }
 
+/* Even a private mapping shows what is written to its file. One with no name is scratch space. */
+static void describe_file(struct region *region, int fd, uint64_t offset)
+{
+	struct stat status = { 0 };
+
+	kernel_call(SYS_fstat, fd, &status);
+	region->identity =
+		(uint32_t)((status.st_ino ^ status.st_dev << 40) * HASH_MULTIPLIER >> 32) | 1;
+	region->offset = offset;
+	region->file = report_needs_names() ? report_descriptor(fd) : 0;
+	if ((kernel_call(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
+		code_map_distrust_file(region->identity);
+	region->unguarded |= !status.st_nlink || code_map_distrusts_file(region->identity);
+}
+
 static struct region region_of_mmap(const struct call *call, uint64_t start)
 {
 	uint64_t end = start + page_up(call->args[1]);
 	struct region region = code_map_anonymous(start, end, (int)call->args[2] & ACCESS_BITS);
-	int flags = (int)call->args[3], fd = (int)call->args[4];
+	int flags = (int)call->args[3];
 
 	region.shared = (flags & MAP_TYPE) != MAP_PRIVATE;
 	region.anonymous = (flags & MAP_ANONYMOUS) && !region.shared;
 	region.unguarded = region.shared || (flags & (MAP_GROWSDOWN | MAP_HUGETLB));
-	if (!(flags & MAP_ANONYMOUS)) {
-		/* Even a private mapping shows what is written to its file. */
-		region.unguarded |= (kernel_call(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
-		region.offset = call->args[5];
-		region.file = report_needs_names() ? report_descriptor(fd) : 0;
-	}
+	if (!(flags & MAP_ANONYMOUS))
+		describe_file(&region, (int)call->args[4], call->args[5]);
 	return region;
 }
 
@@ -46,7 +63,7 @@ long emulate_mmap(struct thread *thread, struct call *call)
 	uint64_t address = call->args[0];
 
 	if ((flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) &&
-	    cache_overlaps(address, address + call->args[1]))
+	    is_taken(address, address + call->args[1]))
 		return syscall_refuse(thread, OBSTACLE_ADDRESS);
 	if ((flags & (MAP_TYPE | MAP_ANONYMOUS | MAP_FIXED)) == (MAP_PRIVATE | MAP_ANONYMOUS) &&
 	    !(call->args[2] & PROT_EXEC))
@@ -69,6 +86,25 @@ static void note_protection(const struct call *call)
 
 	code_map_protect(stack ? MIN(start, stack_floor(start)) : start, end,
 			 (int)call->args[2] & ACCESS_BITS, stack);
+}
+
+/* mprotect() fails at a hole, but has changed the pages before it. */
+static void note_partial_protection(struct call call)
+{
+	uint64_t mapped = 0, unmapped = page_up(call.args[1]);
+
+	if (!kernel_call(SYS_msync, call.args[0], unmapped, MS_ASYNC))
+		return;
+	while (unmapped - mapped > PAGE_BYTES) {
+		uint64_t middle = page_down(mapped + (unmapped - mapped) / 2);
+
+		if (kernel_call(SYS_msync, call.args[0], middle, MS_ASYNC))
+			unmapped = middle;
+		else
+			mapped = middle;
+	}
+	call.args[1] = (long)mapped;
+	note_protection(&call);
 }
 
 static void note_attachment(const struct call *call, uint64_t start)
@@ -131,12 +167,13 @@ static long emulate_madvise(const struct call *call)
 long emulate_memory_change(struct thread *thread, struct call *call)
 {
 	uint64_t start = call->args[0];
+	bool protects = call->number == SYS_mprotect || call->number == SYS_pkey_mprotect;
 
 	if (call->number == SYS_madvise)
 		return emulate_madvise(call);
-	if (call->number == SYS_munmap && cache_overlaps(start, start + call->args[1]))
+	if (call->number == SYS_munmap && is_taken(start, start + call->args[1]))
 		return syscall_refuse(thread, OBSTACLE_ADDRESS);
-	if (call->number == SYS_mprotect || call->number == SYS_pkey_mprotect)
+	if (protects)
 		keep_readable(&call->args[2]);
 
 	/* Guarded pages split a mapping, and the kernel will not move the pieces as one. */
@@ -148,6 +185,8 @@ long emulate_memory_change(struct thread *thread, struct call *call)
 
 	if (!kernel_failed(result))
 		note_change(call, result);
+	else if (protects && result == -ENOMEM)
+		note_partial_protection(*call);
 	translator_unlock();
 	return result;
 }

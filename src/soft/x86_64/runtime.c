@@ -22,6 +22,7 @@ enum lock_state {
 
 struct process process;
 
+static _Atomic uint64_t own_memory_end = OWN_MEMORY_START;
 static _Atomic uint32_t lock_word;
 static const struct thread *lock_owner;
 
@@ -87,8 +88,7 @@ int strcmp(const char *a, const char *b)
 
 void *memory_reserve(size_t size)
 {
-	static _Atomic uint64_t next = OWN_MEMORY_START;
-	uint64_t hint = atomic_fetch_add(&next, page_up(size));
+	uint64_t hint = atomic_fetch_add(&own_memory_end, page_up(size));
 	long address = kernel_call(SYS_mmap, hint, size, PROT_READ | PROT_WRITE,
 				   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
@@ -103,6 +103,15 @@ void memory_release(void *memory, size_t size)
 {
 	if (memory && !kernel_call(SYS_munmap, memory, size))
 		process.private_bytes -= size;
+}
+
+bool memory_overlaps(uint64_t start, uint64_t end)
+{
+	uint64_t session = (uint64_t)process.view.shared;
+
+	return (start < own_memory_end && end > OWN_MEMORY_START) ||
+	       (start < session + session_size(process.view.sizes) && end > session) ||
+	       (start <= (uint64_t)&process && end > (uint64_t)&process);
 }
 
 void *memory_prefer_huge_pages(void *memory, size_t size)

@@ -9,6 +9,8 @@
 #include "soft/kernel_call.h"
 #include "soft/launch.h"
 
+#define HASH_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
+
 enum {
 	PAGE_BYTES = 4096,
 	HUGE_PAGE_BYTES = 2 << 20,
@@ -50,6 +52,9 @@ static inline bool fits_int32(int64_t value)
 /* Zeroed memory that costs nothing until it is touched, away from the program's. NULL if none. */
 void *memory_reserve(size_t size);
 void memory_release(void *memory, size_t size);
+
+/* Whether a range takes in the session, or what has been reserved. */
+bool memory_overlaps(uint64_t start, uint64_t end);
 
 /* For a table that fills from its start: all but the first few pages will be huge ones. */
 void *memory_reserve_growing(size_t size);

@@ -69,7 +69,7 @@ static uint32_t site_for(const struct site_key *key)
 
 	memcpy(words, key, sizeof(words));
 	for (size_t i = 0; i < COUNT_OF(words); i++)
-		hash = (hash ^ words[i] ^ hash >> 32) * UINT64_C(0x9e3779b97f4a7c15);
+		hash = (hash ^ words[i] ^ hash >> 32) * HASH_MULTIPLIER;
 
 	_Atomic uint32_t *bucket = &view->site_buckets[hash >> 40 & (view->sizes.site_limit - 1)];
 

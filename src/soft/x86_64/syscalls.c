@@ -49,6 +49,8 @@ static long emulate_arch_prctl(struct thread *thread, const struct call *call)
 
 static long emulate_prctl(struct thread *thread, const struct call *call)
 {
+	if ((int)call->args[0] == PR_SET_SECCOMP)
+		return emulate_seccomp(thread, call);
 	if ((int)call->args[0] == SYSCALL_USER_DISPATCH)
 		return syscall_refuse(thread, OBSTACLE_SYSTEM_CALL);
 
@@ -118,11 +120,9 @@ static uint64_t wait_mask_of(const struct call *call)
 	}
 }
 
-/* The kernel does not fault on a guarded page of code: it fails, or stops short. */
 static long pass_on(struct thread *thread, const struct call *call)
 {
-	if (call->number == SYS_read || call->number == SYS_pread64 || call->number == SYS_recvfrom)
-		code_watch_give_up(call->args[1], call->args[2]);
+	prepare_for_kernel_writes(call);
 
 	uint64_t mask = wait_mask_of(call);
 
@@ -136,6 +136,8 @@ static long route_process_call(struct thread *thread, struct call *call)
 		return emulate_arch_prctl(thread, call);
 	case SYS_prctl:
 		return emulate_prctl(thread, call);
+	case SYS_seccomp:
+		return emulate_seccomp(thread, call);
 	case SYS_unshare:
 	case SYS_setns:
 		return note_namespace(thread, call);

@@ -37,3 +37,9 @@ bool proc_find_exe(int folder, const char *path, enum exe_use use, char exe[PATH
 
 /* In limits.c. */
 long emulate_limit(struct thread *thread, const struct call *call);
+
+/* In seccomp.c: seccomp(), and prctl(PR_SET_SECCOMP). */
+long emulate_seccomp(struct thread *thread, const struct call *call);
+
+/* In kernel_writes.c. A call that it does not know is made again if it fails with EFAULT. */
+void prepare_for_kernel_writes(const struct call *call);

@@ -211,6 +211,8 @@ void thread_begin(struct thread *thread, uint64_t stack)
 	syscall_return(thread, thread->resume, 0);
 	counters_start(thread, 0);
 	report_task(thread, MESSAGE_FORK);
+	if (stack)
+		code_watch_give_up_stack(stack);
 	signals_unblock(thread);
 	thread->exit = EXIT_NONE;
 	restart_dispatcher();

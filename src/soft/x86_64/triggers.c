@@ -46,7 +46,7 @@ static size_t triggers_near(uint64_t pc, const struct soft_trigger **triggers, u
 
 static uint64_t *return_hook_slot(uint64_t pc)
 {
-	size_t i = pc * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+	size_t i = pc * HASH_MULTIPLIER >> 32;
 
 	while (return_hooks[i % RETURN_HOOK_SLOTS] && return_hooks[i % RETURN_HOOK_SLOTS] != pc)
 		i++;

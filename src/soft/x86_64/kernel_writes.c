@@ -1,0 +1,103 @@
+/*
+ * The kernel does not fault on a guarded page of code. It fails or stops short, when the call may
+ * already have consumed a child or a message. So pages that it may write to are given up first.
+ */
+#include <sys/socket.h>
+#include <sys/uio.h>
+
+#include "soft/x86_64/code_watch.h"
+#include "soft/x86_64/syscalls.h"
+
+enum {
+	LARGEST_RESULT = 512 /* of the structures that have no length beside them */
+};
+
+static void expose_vector(uint64_t address, size_t count)
+{
+	struct iovec part;
+
+	for (size_t i = 0; i < MIN(count, IOV_MAX); i++)
+		if (guest_read(&part, address + i * sizeof(part), sizeof(part)))
+			code_watch_give_up((uint64_t)part.iov_base, part.iov_len);
+}
+
+static void expose_messages(uint64_t address, size_t count)
+{
+	struct msghdr message;
+
+	for (size_t i = 0; i < MIN(count, IOV_MAX); i++) {
+		if (!guest_read(&message, address + i * sizeof(struct mmsghdr), sizeof(message)))
+			return;
+		code_watch_give_up((uint64_t)message.msg_name, message.msg_namelen);
+		code_watch_give_up((uint64_t)message.msg_control, message.msg_controllen);
+		expose_vector((uint64_t)message.msg_iov, message.msg_iovlen);
+	}
+}
+
+/*
+ * How many leading arguments may point to results, for calls that cannot be made twice. Spare
+ * argument registers often hold code addresses, so it would not do to look at all of every call's.
+ */
+static size_t pointer_arguments(long number)
+{
+	switch (number) {
+	case SYS_nanosleep:
+	case SYS_rt_sigtimedwait:
+	case SYS_epoll_wait:
+	case SYS_epoll_pwait:
+	case SYS_epoll_pwait2:
+	case SYS_msgrcv:
+	case SYS_recvmsg:
+		return 2;
+	case SYS_accept:
+	case SYS_accept4:
+	case SYS_ioctl:
+	case SYS_setitimer:
+		return 3;
+	case SYS_wait4:
+	case SYS_clock_nanosleep:
+	case SYS_mq_timedreceive:
+	case SYS_timer_settime:
+	case SYS_timerfd_settime:
+		return 4;
+	case SYS_waitid:
+	case SYS_recvmmsg:
+	case SYS_getsockopt:
+		return 5;
+	case SYS_recvfrom:
+		return 6;
+	default:
+		return 0;
+	}
+}
+
+void prepare_for_kernel_writes(const struct call *call)
+{
+	if (!code_watch_has_guards())
+		return;
+	for (size_t i = 0; i < pointer_arguments(call->number); i++)
+		code_watch_give_up(call->args[i], LARGEST_RESULT);
+	switch (call->number) {
+	case SYS_read:
+	case SYS_pread64:
+	case SYS_recvfrom:
+	case SYS_getdents64:
+		code_watch_give_up(call->args[1], call->args[2]);
+		break;
+	case SYS_getrandom:
+		code_watch_give_up(call->args[0], call->args[1]);
+		break;
+	case SYS_readv:
+	case SYS_preadv:
+	case SYS_preadv2:
+	case SYS_process_vm_readv:
+		expose_vector(call->args[1], call->args[2]);
+		break;
+	case SYS_recvmsg:
+	case SYS_recvmmsg:
+		expose_messages(call->args[1], call->number == SYS_recvmsg ? 1 : call->args[2]);
+		break;
+	default:
+		break;
+	}
+}
