@@ -92,8 +92,8 @@ void report_task(const struct thread *thread, enum message_type type)
 
 	if (!task)
 		return;
-	task->parent_pid = thread->parent_pid;
-	task->parent_tid = thread->parent_tid;
+	task->parent_pid = thread->birth.parent_pid;
+	task->parent_tid = thread->birth.parent_tid;
 	if (type == MESSAGE_EXIT)
 		task->parent_pid = task->parent_tid = (pid_t)kernel_call(SYS_getppid);
 	stream_end(&task->header, sizeof(*task));

@@ -28,40 +28,52 @@ struct analysis {
 	struct knowledge at[BPF_MAXINSNS];
 };
 
-static const uint16_t vital_calls[] = {
-	SYS_arch_prctl,  SYS_futex,  SYS_getpid,        SYS_gettid,         SYS_mmap,
-	SYS_mprotect,    SYS_mremap, SYS_rt_sigaction,  SYS_rt_sigprocmask, SYS_rt_sigreturn,
-	SYS_sigaltstack, SYS_tgkill, SYS_clock_gettime, SYS_close,
-};
-
-static const uint16_t dispensable_calls[] = {
-	SYS_brk,
-	SYS_dup,
-	SYS_faccessat,
-	SYS_faccessat2,
-	SYS_fcntl,
-	SYS_fgetxattr,
-	SYS_fstat,
-	SYS_getcpu,
-	SYS_geteuid,
-	SYS_getppid,
-	SYS_kill,
-	SYS_madvise,
-	SYS_msync,
-	SYS_munmap,
-	SYS_nanosleep,
-	SYS_openat,
-	SYS_personality,
-	SYS_prctl,
-	SYS_pread64,
-	SYS_prlimit64,
-	SYS_readlinkat,
-	SYS_rt_sigqueueinfo,
-	SYS_rt_tgsigqueueinfo,
-	SYS_sched_yield,
-	SYS_shmat,
-	SYS_shmctl,
-	SYS_statx,
+/* The calls that the translator makes of its own accord, and the worst that it can bear. */
+static const struct own_call {
+	uint16_t number;
+	enum verdict tolerated;
+	bool for_messages; /* only while tally listens */
+} own_calls[] = {
+	{ SYS_arch_prctl },
+	{ SYS_close },
+	{ SYS_futex },
+	{ SYS_gettid },
+	{ SYS_mmap },
+	{ SYS_mprotect },
+	{ SYS_mremap },
+	{ SYS_rt_sigaction },
+	{ SYS_rt_sigprocmask },
+	{ SYS_rt_sigreturn },
+	{ SYS_sigaltstack },
+	{ SYS_tgkill },
+	{ SYS_clock_gettime, VERDICT_ALLOWED, true },
+	{ SYS_getcpu, VERDICT_REFUSED, true },
+	{ SYS_getppid, VERDICT_REFUSED, true },
+	{ SYS_nanosleep, VERDICT_REFUSED, true },
+	{ SYS_brk, VERDICT_REFUSED },
+	{ SYS_dup, VERDICT_REFUSED },
+	{ SYS_faccessat, VERDICT_REFUSED },
+	{ SYS_faccessat2, VERDICT_REFUSED },
+	{ SYS_fcntl, VERDICT_REFUSED },
+	{ SYS_fgetxattr, VERDICT_REFUSED },
+	{ SYS_fstat, VERDICT_REFUSED },
+	{ SYS_geteuid, VERDICT_REFUSED },
+	{ SYS_kill, VERDICT_REFUSED },
+	{ SYS_madvise, VERDICT_REFUSED },
+	{ SYS_msync, VERDICT_REFUSED },
+	{ SYS_munmap, VERDICT_REFUSED },
+	{ SYS_openat, VERDICT_REFUSED },
+	{ SYS_personality, VERDICT_REFUSED },
+	{ SYS_prctl, VERDICT_REFUSED },
+	{ SYS_pread64, VERDICT_REFUSED },
+	{ SYS_prlimit64, VERDICT_REFUSED },
+	{ SYS_readlinkat, VERDICT_REFUSED },
+	{ SYS_rt_sigqueueinfo, VERDICT_REFUSED },
+	{ SYS_rt_tgsigqueueinfo, VERDICT_REFUSED },
+	{ SYS_sched_yield, VERDICT_REFUSED },
+	{ SYS_shmat, VERDICT_REFUSED },
+	{ SYS_shmctl, VERDICT_REFUSED },
+	{ SYS_statx, VERDICT_REFUSED },
 };
 
 static void reach(struct analysis *analysis, size_t index, struct knowledge knowledge)
@@ -162,11 +174,9 @@ static bool hinders_translator(uint64_t address)
 	    !guest_copy(analysis.code, filter.filter, filter.len * sizeof(*analysis.code)))
 		return false;
 	analysis.length = filter.len;
-	for (size_t i = 0; i < COUNT_OF(vital_calls); i++)
-		if (worst_verdict(&analysis, vital_calls[i]) != VERDICT_ALLOWED)
-			return true;
-	for (size_t i = 0; i < COUNT_OF(dispensable_calls); i++)
-		if (worst_verdict(&analysis, dispensable_calls[i]) == VERDICT_FATAL)
+	for (const struct own_call *own = own_calls; own < own_calls + COUNT_OF(own_calls); own++)
+		if ((process.settings.messages || !own->for_messages) &&
+		    worst_verdict(&analysis, own->number) > own->tolerated)
 			return true;
 	return false;
 }

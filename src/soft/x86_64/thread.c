@@ -77,8 +77,8 @@ void thread_adopt(struct thread *thread)
 	if (kernel_call(SYS_arch_prctl, ARCH_SET_GS, thread) ||
 	    kernel_call(SYS_sigaltstack, &stack))
 		translator_abort("cannot set up a thread: allow arch_prctl and sigaltstack");
-	thread->pid = (pid_t)kernel_call(SYS_getpid);
 	thread->tid = (pid_t)kernel_call(SYS_gettid);
+	thread->pid = thread->birth.flags & CLONE_THREAD ? thread->birth.parent_pid : thread->tid;
 }
 
 /* False if they cannot be read, and then the call is sure to fail. */
@@ -114,34 +114,22 @@ static void inherit(struct thread *child, const struct thread *parent, uint64_t 
 	}
 }
 
-/* What thread_begin() needs to know. A fork's child is a copy of the parent, and finds it there. */
-static void prepare_child(struct thread *child, const struct thread *parent, uint64_t flags,
-			  uint64_t return_address)
-{
-	child->clone_flags = flags;
-	child->parent_pid = parent->pid;
-	child->parent_tid = parent->tid;
-	child->resume = return_address;
-	child->signals.mask = parent->signals.mask;
-}
-
-static long clone_sharing_memory(struct thread *parent, const struct call *call, uint64_t flags,
-				 uint64_t return_address)
+static long clone_sharing_memory(struct thread *parent, const struct call *call, struct birth birth)
 {
 	translator_lock();
 
 	struct thread *child = thread_create();
 
 	if (child)
-		inherit(child, parent, flags);
+		inherit(child, parent, birth.flags);
 	translator_unlock();
 	if (!child)
 		return -ENOMEM;
-	prepare_child(child, parent, flags, return_address);
+	child->birth = birth;
 
 	long result = clone_syscall(call, child);
 
-	if (result < 0 || (flags & CLONE_VFORK)) {
+	if (result < 0 || (birth.flags & CLONE_VFORK)) {
 		translator_unlock_for(child);
 		child->in_cache = false;
 		child->in_use = false;
@@ -149,39 +137,33 @@ static long clone_sharing_memory(struct thread *parent, const struct call *call,
 	return result;
 }
 
-static long clone_copying_memory(struct thread *thread, const struct call *call, uint64_t flags,
-				 uint64_t return_address)
+/* The child is a copy of the parent's thread. The lock keeps it from copying a change half made. */
+static long clone_copying_memory(struct thread *thread, const struct call *call, struct birth birth)
 {
-	/* The child must not get a cache half changed; but a vfork's parent sleeps in the call. */
-	bool locks = !(flags & CLONE_VFORK) || thread_list->next;
+	struct birth own = thread->birth;
 
-	prepare_child(thread, thread, flags, return_address);
-	if (locks)
-		translator_lock();
+	thread->birth = birth;
+	translator_lock();
 
 	long result = clone_syscall(call, thread);
 
-	if (locks)
-		translator_unlock();
+	translator_unlock();
+	thread->birth = own;
 	return result;
 }
 
 long thread_clone(struct thread *thread, const struct call *call, uint64_t return_address)
 {
-	uint64_t flags, own_flags = thread->clone_flags;
-	pid_t parent_pid = thread->parent_pid, parent_tid = thread->parent_tid;
+	struct birth birth = { 0, thread->pid, thread->tid, return_address };
 
-	if (!read_clone_flags(call, &flags))
+	if (!read_clone_flags(call, &birth.flags))
 		return -EFAULT;
 	if (!signals_block(thread, EVERY_SIGNAL))
 		return SYSCALL_NOT_STARTED;
 
-	long result = flags & CLONE_VM ? clone_sharing_memory(thread, call, flags, return_address)
-				       : clone_copying_memory(thread, call, flags, return_address);
+	long result = birth.flags & CLONE_VM ? clone_sharing_memory(thread, call, birth)
+					     : clone_copying_memory(thread, call, birth);
 
-	thread->clone_flags = own_flags;
-	thread->parent_pid = parent_pid;
-	thread->parent_tid = parent_tid;
 	signals_unblock(thread);
 	return result;
 }
@@ -200,15 +182,15 @@ static void forget_other_threads(struct thread *survivor)
 void thread_begin(struct thread *thread, uint64_t stack)
 {
 	thread_adopt(thread);
-	if (!(thread->clone_flags & CLONE_VM))
+	if (!(thread->birth.flags & CLONE_VM))
 		forget_other_threads(thread);
-	if (thread->clone_flags & CLONE_CLEAR_SIGHAND)
+	if (thread->birth.flags & CLONE_CLEAR_SIGHAND)
 		signals_forget_handlers(thread);
-	if (thread->clone_flags & CLONE_NEWPID)
+	if (thread->birth.flags & CLONE_NEWPID)
 		thread->foreign_ids = true;
 	if (stack)
 		thread->registers[RSP] = stack;
-	syscall_return(thread, thread->resume, 0);
+	syscall_return(thread, thread->birth.pc, 0);
 	counters_start(thread, 0);
 	report_task(thread, MESSAGE_FORK);
 	if (stack)
@@ -247,5 +229,5 @@ long thread_exit(struct thread *thread, const struct call *call)
 	/* The parent of a vfork frees the child's memory. */
 	_Atomic bool ignored;
 
-	exit_thread(call->args[0], thread->clone_flags & CLONE_VFORK ? &ignored : &thread->in_use);
+	exit_thread(call->args[0], thread->birth.flags & CLONE_VFORK ? &ignored : &thread->in_use);
 }

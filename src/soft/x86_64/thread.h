@@ -69,6 +69,14 @@ struct thread_signals {
 	uint64_t fault_address;
 };
 
+/* How a thread came to be; all zeroes for a program's first. */
+struct birth {
+	uint64_t flags; /* of clone() */
+	pid_t parent_pid;
+	pid_t parent_tid;
+	uint64_t pc;
+};
+
 struct thread_sampling {
 	struct window *windows; /* for each site and sampler */
 	uint64_t random;
@@ -107,9 +115,7 @@ struct thread {
 	enum obstacle obstacle;
 	pid_t pid;
 	pid_t tid;
-	pid_t parent_pid;
-	pid_t parent_tid;
-	uint64_t clone_flags;
+	struct birth birth;
 	bool foreign_ids;
 	struct session_thread *record; /* NULL if there was none left */
 	uint64_t releases_seen;        /* see code_watch_explains_fault() */
