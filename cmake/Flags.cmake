@@ -8,13 +8,16 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 set(TALLY_HELPER_DIR ${CMAKE_INSTALL_LIBEXECDIR}/tally)
 file(RELATIVE_PATH helpers_from_bin /${CMAKE_INSTALL_BINDIR} /${TALLY_HELPER_DIR})
+file(RELATIVE_PATH helpers_from_lib /${CMAKE_INSTALL_LIBDIR} /${TALLY_HELPER_DIR})
 
 # Warnings and include paths, for all of our code.
 add_library(tally_warnings INTERFACE)
 target_include_directories(tally_warnings INTERFACE
   ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(tally_warnings INTERFACE _GNU_SOURCE _FILE_OFFSET_BITS=64
-  TALLY_VERSION="${PROJECT_VERSION}" TALLY_HELPERS_FROM_BIN="${helpers_from_bin}")
+  TALLY_VERSION="${PROJECT_VERSION}" TALLY_HELPERS_FROM_BIN="${helpers_from_bin}"
+  TALLY_HELPERS_FROM_LIB="${helpers_from_lib}"
+  TALLY_HELPERS_INSTALLED="${CMAKE_INSTALL_FULL_LIBEXECDIR}/tally")
 target_compile_options(tally_warnings INTERFACE -Wall -Wextra -Wshadow -Wconversion
   -Wno-sign-conversion -Wformat=2 -Wundef -Wvla -Wstrict-prototypes -Wmissing-prototypes
   -Wno-missing-field-initializers -ffunction-sections -fdata-sections -fno-math-errno

@@ -44,21 +44,50 @@ int stat_execute(struct stat_job *job)
 	return failure ? failure : job->status;
 }
 
+static bool is_subcommand(const char *word, const char *name)
+{
+	enum {
+		SHORTEST = 3
+	};
+
+	return strlen(word) >= SHORTEST && !strncmp(word, name, strlen(word));
+}
+
+/* As in perf, options may come before the subcommand too; "--" makes it a command to count. */
+static bool run_subcommand(int argc, char **argv, char **word, int *status)
+{
+	bool records = is_subcommand(*word, "record");
+	int (*subcommand)(int, char **) = records ? stat_record_main : stat_report_main;
+
+	if (!strcmp(word[-1], "--") || (!records && !is_subcommand(*word, "report")))
+		return false;
+	if (!subcommand) {
+		*status = hand_over_to_full();
+		return true;
+	}
+
+	char *name = *word;
+
+	memmove(argv + 2, argv + 1, (size_t)(word - argv - 1) * sizeof(*argv));
+	argv[1] = name;
+	*status = subcommand(argc - 1, argv + 1);
+	return true;
+}
+
 int stat_main(int argc, char **argv)
 {
 	struct stat_job job = { 0 };
+	int status;
 
-	if (argc > 1 && !strcmp(argv[1], "record"))
-		return stat_record_main ? stat_record_main(argc - 1, argv + 1)
-					: hand_over_to_full();
-	if (argc > 1 && !strcmp(argv[1], "report"))
-		return stat_report_main ? stat_report_main(argc - 1, argv + 1)
-					: hand_over_to_full();
+	if (argc > 1 && run_subcommand(argc, argv, argv + 1, &status))
+		return status;
 
 	struct tally_error *error = stat_options_parse(&job.options, argc, argv);
 
-	if (!error)
+	if (error)
+		status = report_error(error);
+	else if (!job.options.command || !run_subcommand(argc, argv, job.options.command, &status))
 		return stat_execute(&job);
 	stat_options_free(&job.options);
-	return report_error(error);
+	return status;
 }

@@ -1,27 +1,38 @@
 #include "base/helper_path.h"
 
-#include <errno.h>
+#include <dlfcn.h>
 #include <libgen.h>
+#include <string.h>
+
+static bool found_in(const char *folder, const char *relative, const char *name, struct text *path)
+{
+	text_truncate(path, 0);
+	text_printf(path, "%s/%s/%s", folder, relative, name);
+	return !path->failed && !access(path->bytes, X_OK);
+}
+
+static bool found_near(const char *file, const char *relative, const char *name, struct text *path)
+{
+	AUTO_FREE char *real = realpath(file, NULL);
+	const char *folder = real ? dirname(real) : NULL;
+
+	return folder &&
+	       (found_in(folder, ".", name, path) || found_in(folder, relative, name, path));
+}
 
 struct tally_error *helper_path(const char *name, struct text *path)
 {
-	static const char *const places[] = { ".", TALLY_HELPERS_FROM_BIN };
-	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	Dl_info library;
 
-	if (!self)
-		return error_with_remedy(error_system(errno, "cannot find tally's own folder"),
-					 "mount /proc");
-
-	const char *folder = dirname(self);
-
-	for (size_t i = 0; i < COUNT_OF(places); i++) {
-		text_truncate(path, 0);
-		text_printf(path, "%s/%s/%s", folder, places[i], name);
-		TRY(text_check(path));
-		if (!access(path->bytes, X_OK))
-			return NULL;
-	}
-	return error_with_remedy(error_unsupported("the helper program '%s' is missing", name),
-				 "it belongs in %s or %s/%s; build or install tally again", folder,
-				 folder, TALLY_HELPERS_FROM_BIN);
+	if (found_near("/proc/self/exe", TALLY_HELPERS_FROM_BIN, name, path) ||
+	    (dladdr((void *)helper_path, &library) && strstr(library.dli_fname, "/libtally.so") &&
+	     found_near(library.dli_fname, TALLY_HELPERS_FROM_LIB, name, path)) ||
+	    found_in(TALLY_HELPERS_INSTALLED, ".", name, path))
+		return NULL;
+	TRY(text_check(path));
+	return error_with_remedy(
+		error_unsupported("the helper program '%s' is missing", name),
+		"it belongs beside tally or in %s, and /proc has to be mounted; build or "
+		"install tally again",
+		TALLY_HELPERS_INSTALLED);
 }

@@ -69,6 +69,7 @@ struct tally_event {
 	const char *label;      /* as typed, or its name= */
 	const char *name;       /* perf's: the label, less the modifiers of some kinds of event */
 	const char *alias;      /* the sysfs or vendor event that it came from, or NULL */
+	const char *group_pmu;  /* whose group it is in; set by regrouping */
 	const char *group_name; /* or NULL */
 	const char *unit;
 	const char *filter; /* for a tracepoint, or NULL */

@@ -41,7 +41,7 @@ static enum topdown_role role_of(const struct tally_event *event)
 static void rank_group(const struct tally_event *events, size_t first, size_t end,
 		       struct rank *ranks)
 {
-	const char *host = NULL;
+	const char *host = events[first].group_pmu;
 
 	for (size_t i = first; i < end && !host; i++)
 		if (!joins_any_pmu(&events[i]) && events[i].source == SOURCE_KERNEL)

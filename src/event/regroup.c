@@ -198,6 +198,7 @@ static struct tally_error *assign_leaders(struct regrouping *state)
 	for (size_t i = 0, leader = 0; i < state->ranks.count; i++) {
 		if (ranks[i].anchor != ranks[leader].anchor)
 			leader = i;
+		events[i].group_pmu = ranks[i].pmu;
 		TRY(join(state->list, &events[leader], &events[i], ranks[i].role));
 	}
 	state->list->group_count = state->ranks.count;

@@ -8,8 +8,13 @@
 #include "event/suggest.h"
 #include "machine/tracepoint.h"
 
+static bool is_pattern(const struct event_syntax *syntax)
+{
+	return strpbrk(syntax->first.text, "*?[") || strpbrk(syntax->second.text, "*?[");
+}
+
 static struct tally_error *add_tracepoint(const struct written *written, const char *system,
-					  const char *name, unsigned changes)
+					  const char *name)
 {
 	struct tally_events *list = written->list;
 	struct tally_event event =
@@ -21,9 +26,9 @@ static struct tally_error *add_tracepoint(const struct written *written, const c
 	TRY(tracepoint_id(list->machine, system, name, &id));
 	event.attr.perf.type = PERF_TYPE_TRACEPOINT;
 	event.attr.perf.config = id;
-	event.changes = changes;
+	event.changes = is_pattern(written->syntax) ? EXPANDED_FROM_PATTERN : 0;
 	event.name = arena_printf(&list->arena, "%s:%s", system, name);
-	if (changes && event.name)
+	if (event.changes && event.name)
 		event.label = arena_printf(&list->arena, "%s%s", event.name,
 					   written->label + head_length);
 	if (!event.name || !event.label)
@@ -45,7 +50,7 @@ static struct tally_error *unless_unknown(struct tally_error *error)
 
 static struct tally_error *add_match(void *written, const char *system, const char *name)
 {
-	return unless_unknown(add_tracepoint(written, system, name, EXPANDED_FROM_PATTERN));
+	return unless_unknown(add_tracepoint(written, system, name));
 }
 
 static struct tally_error *add_tracepoints(const struct written *written)
@@ -54,8 +59,8 @@ static struct tally_error *add_tracepoints(const struct written *written)
 	struct tally_events *list = written->list;
 	size_t before = list->events.count;
 
-	if (!strpbrk(system, "*?[") && !strpbrk(name, "*?["))
-		TRY(unless_unknown(add_tracepoint(written, system, name, 0)));
+	if (!is_pattern(written->syntax))
+		TRY(unless_unknown(add_tracepoint(written, system, name)));
 	/* Matching also finds a name that was typed in another letter case. */
 	if (list->events.count == before)
 		TRY(tracepoint_each(list->machine, system, name, add_match, (void *)written));

@@ -110,7 +110,8 @@ struct tally_error *suggest_event(struct tally_machine *machine, const char *nam
 	array_for_each(pmu, &machine->pmus)
 		if (nearest.distance > 1)
 			error_discard(vendor_each_alias(*pmu, offer_alias, &nearest));
-	return nearest_suggest(&nearest, error, SEE_LIST);
+	return nearest_suggest(&nearest, error,
+			       vendor_shortfall(machine) ? vendor_shortfall(machine) : SEE_LIST);
 }
 
 static struct tally_error *offer_tracepoint(void *nearest, const char *system, const char *name)

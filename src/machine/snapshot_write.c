@@ -15,10 +15,11 @@ static const struct {
 } wanted[] = {
 	{ SYSFS_PMUS,
 	  "*/type */alias */identifier */cpus */cpumask */caps/* */events/* */format/*" },
-	{ SYSFS_CPUS, "online possible present smt/active smt/control cpu[0-9]*/topology/*_id "
-		      "cpu[0-9]*/topology/*_list cpu[0-9]*/cache/index*/id "
-		      "cpu[0-9]*/cache/index*/level cpu[0-9]*/cache/index*/type "
-		      "cpu[0-9]*/cache/index*/shared_cpu_list" },
+	{ SYSFS_CPUS,
+	  "online possible present smt/active smt/control cpu[0-9]*/topology/*_id "
+	  "cpu[0-9]*/topology/*_list cpu[0-9]*/cache/index*/id "
+	  "cpu[0-9]*/cache/index*/level cpu[0-9]*/cache/index*/type "
+	  "cpu[0-9]*/cache/index*/shared_cpu_list cpu[0-9]*/regs/identification/midr_el1" },
 	{ SYSFS_NODES, "node[0-9]*/cpulist" },
 };
 
