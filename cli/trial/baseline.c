@@ -1,5 +1,6 @@
 #include "trial/baseline.h"
 
+#include <inttypes.h>
 #include <jansson.h>
 #include <string.h>
 #include <strings.h>
@@ -13,7 +14,6 @@
 enum {
 	FORMAT_VERSION = 1,
 	FILE_LIMIT = 256 << 20,
-	EVENT_LIMIT = 1024,
 };
 
 const struct baseline_event *baseline_find(const struct baseline *baseline, const char *event)
@@ -32,9 +32,15 @@ static struct tally_error *keep(struct baseline *baseline, const char **string)
 
 static struct tally_error *read_count(const json_t *value, const char *name, uint64_t *count)
 {
-	if (!json_is_integer(value) || json_integer_value(value) < 0)
+	double real = json_is_real(value) ? json_real_value(value) : -1;
+
+	/* Some tools write every number back as 5000.0. */
+	if (real >= 0 && real < 0x1p53 && real == (double)(uint64_t)real)
+		*count = (uint64_t)real;
+	else if (json_is_integer(value) && json_integer_value(value) >= 0)
+		*count = (uint64_t)json_integer_value(value);
+	else
 		return error_input("the count of '%s' is not a whole number", name);
-	*count = (uint64_t)json_integer_value(value);
 	return NULL;
 }
 
@@ -68,8 +74,8 @@ static struct tally_error *read_counts(struct baseline *baseline, json_t *events
 {
 	uint64_t count = 0;
 
-	if (!json_object_size(events) || json_object_size(events) > EVENT_LIMIT)
-		return error_input("'events' must name 1 to %d events", EVENT_LIMIT);
+	if (!json_object_size(events) || json_object_size(events) > GAUGE_LIMIT)
+		return error_input("'events' must name 1 to %d events", GAUGE_LIMIT);
 	if (functions && !json_is_object(functions))
 		return error_input("'functions' is not an object");
 	for (void *at = json_object_iter(events); at; at = json_object_iter_next(events, at))
@@ -85,6 +91,7 @@ static struct tally_error *read_counts(struct baseline *baseline, json_t *events
 static struct tally_error *read_fields(struct baseline *baseline, json_t *root)
 {
 	json_t *variables, *events, *functions = NULL;
+	json_t *samples = json_object_get(root, "function_samples");
 	json_error_t problem;
 
 	if (json_unpack_ex(root, &problem, 0, "{s:s, s:s, s:s, s:o, s:o, s?o}", "command",
@@ -96,6 +103,8 @@ static struct tally_error *read_fields(struct baseline *baseline, json_t *root)
 	TRY(keep(baseline, &baseline->architecture));
 	TRY(keep(baseline, &baseline->cpu));
 	TRY(read_count(variables, "environment_variables", &baseline->environment_variables));
+	if (samples)
+		TRY(read_count(samples, "function_samples", &baseline->functions.samples));
 	return read_counts(baseline, events, functions);
 }
 
@@ -177,10 +186,10 @@ static int by_name(const void *left, const void *right)
 
 struct tally_error *baseline_format(const struct baseline *baseline, struct text *out)
 {
-	AUTO_ARRAY function_changes functions = { 0 };
+	AUTO_ARRAY struct function_changes functions = { 0 };
 
 	TRY(functions_compare(&(struct function_counts){ 0 }, &baseline->functions, &functions));
-	array_sort(&functions, by_name);
+	array_sort(&functions.list, by_name);
 	text_printf(out, "{\n  \"format\": \"%s\",\n  \"version\": %d,\n", FORMAT_NAME,
 		    FORMAT_VERSION);
 	format_string(out, "command", baseline->command);
@@ -190,10 +199,14 @@ struct tally_error *baseline_format(const struct baseline *baseline, struct text
 	text_append_decimal(out, baseline->environment_variables);
 	text_append_string(out, ",\n  \"events\": {");
 	format_events(baseline, out);
-	text_append_string(out, "\n  },\n  \"functions\": {");
-	for (size_t i = 0; i < functions.count; i++) {
-		begin_member(out, i, functions.items[i].name);
-		text_append_decimal(out, functions.items[i].after);
+	text_append_string(out, "\n  },\n");
+	if (baseline->functions.samples)
+		text_printf(out, "  \"function_samples\": %" PRIu64 ",\n",
+			    baseline->functions.samples);
+	text_append_string(out, "  \"functions\": {");
+	for (size_t i = 0; i < functions.list.count; i++) {
+		begin_member(out, i, functions.list.items[i].name);
+		text_append_decimal(out, functions.list.items[i].after);
 	}
 	text_append_string(out, "\n  }\n}\n");
 	return text_check(out);

@@ -32,7 +32,7 @@ static int largest_first(const void *left, const void *right)
 
 struct tally_error *functions_compare(const struct function_counts *before,
 				      const struct function_counts *after,
-				      function_changes *changes)
+				      struct function_changes *changes)
 {
 	size_t other;
 
@@ -43,16 +43,17 @@ struct tally_error *functions_compare(const struct function_counts *before,
 		if (intern_find(&before->names, name->bytes, name->length, &other))
 			change.before = before->instructions.items[other];
 		if (distance(&change))
-			TRY(array_push(changes, change));
+			TRY(array_push(&changes->list, change));
 	}
 	for (size_t i = 0; i < before->instructions.count; i++) {
 		const struct intern_key *name = &before->names.keys.items[i];
 		struct function_change gone = { name->bytes, before->instructions.items[i], 0 };
 
 		if (gone.before && !intern_find(&after->names, name->bytes, name->length, &other))
-			TRY(array_push(changes, gone));
+			TRY(array_push(&changes->list, gone));
 	}
-	array_sort(changes, largest_first);
+	changes->estimated = before->samples || after->samples;
+	array_sort(&changes->list, largest_first);
 	return NULL;
 }
 

@@ -10,6 +10,7 @@
 struct function_counts {
 	struct intern names; /* printable */
 	ARRAY(uint64_t) instructions;
+	uint64_t samples; /* that the instructions were estimated from; 0 if they are exact */
 };
 
 struct function_change {
@@ -18,7 +19,10 @@ struct function_change {
 	uint64_t after;
 };
 
-typedef ARRAY(struct function_change) function_changes;
+struct function_changes {
+	ARRAY(struct function_change) list;
+	bool estimated;
+};
 
 MUST_CHECK struct tally_error *functions_add(struct function_counts *functions, const char *name,
 					     uint64_t instructions);
@@ -26,6 +30,6 @@ MUST_CHECK struct tally_error *functions_add(struct function_counts *functions, 
 /* Appends those that differ, the largest difference first. */
 MUST_CHECK struct tally_error *functions_compare(const struct function_counts *before,
 						 const struct function_counts *after,
-						 function_changes *changes);
+						 struct function_changes *changes);
 
 void functions_free(struct function_counts *functions);

@@ -2,7 +2,11 @@
 #pragma once
 
 #include "output/json.h"
-#include "trial/figures.h"
+#include "trial/numeral.h"
+
+enum {
+	GAUGE_LIMIT = 1024
+};
 
 enum gauge_source {
 	SOURCE_OF_KERNEL, /* the kernel's own bookkeeping: software events, tracepoints, time */

@@ -51,6 +51,8 @@ TEST(damage_is_named)
 	assert_fails(parse_with("\"cpu\"", "\"cup\""), "cpu");
 	assert_fails(parse_with("\"events\": {", "\"events\": {}, \"old\": {"), "'events' must");
 	assert_fails(parse_with("  \"events\"", "<<<<<<< HEAD\n"), "merge conflict");
+	assert_fails(parse_with("5000", "5000.5"), "'cycles' is not a whole number");
+	assert_ok(parse_with("5000", "5000.0"));
 	assert_ok(parse_with("\"cpu\"", "\"a later key\": [], \"cpu\""));
 	assert_ok(parse_with("\"functions\"", "\"ignored\""));
 }
@@ -71,17 +73,19 @@ TEST(any_function_names_survive_the_file)
 	for (int trial = 0; trial < 200; trial++) {
 		AUTO_BASELINE struct baseline saved = { 0 }, loaded = { 0 };
 		AUTO_TEXT struct text text = { 0 };
-		AUTO_ARRAY function_changes changes = { 0 };
+		AUTO_ARRAY struct function_changes changes = { 0 };
 
 		assert_ok(baseline_load(&saved, FIRST_VERSION));
 		for (int i = 0; i < 20; i++)
 			assert_ok(functions_add(&saved.functions, random_name(&seed, name),
 						random_next(&seed) >> 8));
+		saved.functions.samples = trial;
 		saved.command = random_name(&seed, name);
 		assert_ok(baseline_format(&saved, &text));
 		assert_ok(baseline_parse(&loaded, "saved", text.bytes));
 		assert_ok(functions_compare(&saved.functions, &loaded.functions, &changes));
-		assert_int_equal(changes.count, 0);
+		assert_int_equal(changes.list.count, 0);
+		assert_int_equal(loaded.functions.samples, trial);
 	}
 }
 

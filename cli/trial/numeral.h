@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-struct figure {
+struct numeral {
 	char text[48];
 };
 
@@ -14,16 +14,16 @@ enum unit {
 };
 
 /* "1,234,567" */
-struct figure figure_count(uint64_t count);
+struct numeral numeral_count(uint64_t count);
 
 /* "+1,234" */
-struct figure figure_difference(uint64_t before, uint64_t after);
+struct numeral numeral_difference(uint64_t before, uint64_t after);
 
 /* "12.34 ms", "5.60 MiB", "1,234,567" or "0.3" */
-struct figure figure_amount(double amount, enum unit unit);
+struct numeral numeral_amount(double amount, enum unit unit);
 
 /* "+1.23%" for 0.0123. Only 0 is shown as zero. */
-struct figure figure_change(double fraction);
+struct numeral numeral_change(double fraction);
 
 /* "0.1%" gives 0.001. `option` is for the message. */
 MUST_CHECK struct tally_error *parse_percentage(const char *option, const char *text,

@@ -1,0 +1,13 @@
+/* Filling in a baseline from this machine and a command. */
+#pragma once
+
+#include "trial/baseline.h"
+#include "trial/trial.h"
+
+/* All but the counts. */
+MUST_CHECK struct tally_error *
+describe_circumstances(struct baseline *now, const struct trial *trial, char *const argv[]);
+
+/* Each event's median over `runs`, and the functions of the last run. */
+MUST_CHECK struct tally_error *measure_counts(struct baseline *now, struct trial *trial,
+					      char *const argv[], size_t runs);

@@ -1,0 +1,119 @@
+#include "check/findings.h"
+#include "trial/function_report.h"
+
+static const char *const outcome_names[] = {
+	[OUTCOME_SAVED] = "saved",
+	[OUTCOME_WITHIN] = "ok",
+	[OUTCOME_IMPROVED] = "improvement",
+	[OUTCOME_REGRESSED] = "regression",
+};
+
+static struct numeral amount_of(const struct finding *finding, uint64_t count)
+{
+	enum unit unit = finding->now->gauge.unit;
+
+	return unit == UNIT_COUNT ? numeral_count(count) : numeral_amount((double)count, unit);
+}
+
+static void show_events(struct page *page, const struct findings *findings)
+{
+	static const char *const headings[] = { "event",      "count",  "baseline",
+						"difference", "change", "verdict" };
+
+	page_begin_table(page, findings->compared ? "lrrrrl" : "lr");
+	for (size_t i = 0; page->alignment[i]; i++)
+		page_cell(page, "%s", headings[i]);
+	for (size_t i = 0; i < findings->events.count; i++) {
+		const struct finding *finding = &findings->events.items[i];
+		uint64_t before = finding->before, now = finding->now->count;
+
+		page_cell(page, "%s", finding->now->gauge.name);
+		page_cell(page, "%s", amount_of(finding, now).text);
+		if (!findings->compared)
+			continue;
+		page_cell(page, "%s", amount_of(finding, before).text);
+		page_cell(page, "%s%s",
+			  now > before   ? "+"
+			  : now < before ? "-"
+					 : "",
+			  amount_of(finding, MAX(now, before) - MIN(now, before)).text);
+		page_cell(page, "%s", numeral_change(finding->change).text);
+		page_cell(page, "%s", outcome_names[finding->outcome]);
+	}
+	page_end_table(page);
+}
+
+static void show_verdict(struct page *page, const struct findings *findings)
+{
+	double percent = 100 * findings->tolerance;
+
+	for (size_t i = 0; i < findings->events.count; i++) {
+		const struct finding *finding = &findings->events.items[i];
+
+		if (finding->outcome == OUTCOME_REGRESSED)
+			page_line(page, "FAILED: %s changed by %s; the tolerance is %g%%.",
+				  finding->now->gauge.name, numeral_change(finding->change).text,
+				  percent);
+	}
+	if (findings->compared && !findings->regressed)
+		page_line(page, "Passed: no event rose by more than %g%%.", percent);
+	if (findings->saved_to)
+		page_line(page, "Saved the baseline in %s.", findings->saved_to);
+	else if (findings->improved && !findings->regressed)
+		page_line(page, "Save the baseline again to keep the gain.");
+}
+
+struct tally_error *findings_render(const struct findings *findings, bool markdown,
+				    struct text *out)
+{
+	struct page page = { .out = out, .markdown = markdown };
+
+	show_events(&page, findings);
+	if (findings->has_functions && (findings->regressed || findings->improved))
+		show_function_changes(&page, &findings->functions);
+	for (size_t i = 0; i < findings->events.count; i++) {
+		const struct gauge *gauge = &findings->events.items[i].now->gauge;
+
+		if (gauge_caveat(gauge))
+			page_line(&page, "%s is %s.", gauge->name, gauge_caveat(gauge));
+	}
+	for (size_t i = 0; i < findings->notes.count; i++)
+		page_line(&page, "%s", findings->notes.items[i]);
+	show_verdict(&page, findings);
+	return text_check(out);
+}
+
+static void put_finding(struct json *json, const struct finding *finding)
+{
+	json_begin_object(json, NULL);
+	json_put_gauge(json, &finding->now->gauge);
+	json_put_unsigned(json, "count", finding->now->count);
+	if (finding->outcome != OUTCOME_SAVED) {
+		json_put_unsigned(json, "baseline", finding->before);
+		json_put_real(json, "change_percent", 100 * finding->change);
+	}
+	json_put_string(json, "verdict", outcome_names[finding->outcome]);
+	json_end_object(json);
+}
+
+struct tally_error *findings_render_json(const struct findings *findings, struct text *out)
+{
+	struct json json = { .out = out };
+
+	json_begin_object(&json, NULL);
+	json_put_bool(&json, "passed", !findings->regressed);
+	json_put_real(&json, "tolerance_percent", 100 * findings->tolerance);
+	json_put_string(&json, "saved_to", findings->saved_to);
+	json_begin_array(&json, "events");
+	for (size_t i = 0; i < findings->events.count; i++)
+		put_finding(&json, &findings->events.items[i]);
+	json_end_array(&json);
+	if (findings->has_functions)
+		json_put_function_changes(&json, &findings->functions);
+	json_begin_array(&json, "notes");
+	for (size_t i = 0; i < findings->notes.count; i++)
+		json_put_string(&json, NULL, findings->notes.items[i]);
+	json_end_array(&json);
+	json_end_object(&json);
+	return text_check(out);
+}
