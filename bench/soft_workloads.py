@@ -1,0 +1,94 @@
+"""The programs that the software PMU is timed on, with inputs made from a seed."""
+import random
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from harness import Command, need_program
+
+LUA = """
+local function fib(n) if n < 2 then return n end return fib(n - 1) + fib(n - 2) end
+local words, seed = {}, 1
+for i = 1, 200000 do seed = (seed * 1103515245 + 12345) % 2147483648; words[i] = tostring(seed) end
+table.sort(words)
+local digits = 0
+for _, word in ipairs(words) do digits = digits + #word:gsub("[0-4]", "") end
+print(fib(33), digits)
+"""
+
+SQL = """
+create table t as select value as id, value * 7919 % 10007 as k, printf('name%d', value * 31 % 5003) as name
+    from generate_series(1, 400000);
+create index by_k on t(k);
+select count(*), sum(total) from (select name, sum(k) as total from t group by name order by total);
+select count(*) from t a join t b on a.k = b.id where a.name like '%1%';
+"""
+
+PYTHON = """
+import json, re
+def fib(n): return n if n < 2 else fib(n - 1) + fib(n - 2)
+rows = [{"id": i, "name": f"name{i * 31 % 5003}", "tags": [i % 7, i % 11]} for i in range(150000)]
+rows = sorted(json.loads(json.dumps(rows)), key=lambda row: row["name"])
+totals = {}
+for row in rows:
+    key = re.sub("[0-4]", "", row["name"])
+    totals[key] = totals.get(key, 0) + sum(row["tags"])
+print(fib(32), len(totals))
+"""
+
+JAVASCRIPT = """
+const fib = n => n < 2 ? n : fib(n - 1) + fib(n - 2);
+let rows = Array.from({length: 300000}, (_, i) => ({id: i, name: `name${i * 31 % 5003}`, tags: [i % 7, i]}));
+rows = JSON.parse(JSON.stringify(rows)).sort((a, b) => a.name < b.name ? -1 : a.name > b.name ? 1 : 0);
+const totals = new Map();
+for (const row of rows) {
+  const key = row.name.replace(/[0-4]/g, '');
+  totals.set(key, (totals.get(key) ?? 0) + row.tags.reduce((a, b) => a + b));
+}
+console.log(fib(36), totals.size);
+"""
+
+
+def write_text(path: Path, words: int) -> str:
+    """Made-up words, a few of them common and most rare, so that it compresses as prose does."""
+    generator = random.Random(1)
+    vocabulary = ["".join(generator.choices("etaoinshrdlucmfw", k=generator.randint(2, 9)))
+                  for _ in range(20000)]
+    weights = [1 / rank for rank in range(1, len(vocabulary) + 1)]
+    path.write_text(" ".join(generator.choices(vocabulary, weights, k=words)))
+    return str(path)
+
+
+def write_c(path: Path, functions: int) -> str:
+    """Made-up C with loops, switches, calls and pointers, for an optimiser to work on."""
+    pick = random.Random(1).randrange
+    lines = ["struct node { struct node *next; long key, values[8]; };", "long f0(struct node *, long);"]
+    for number in range(1, functions):
+        cases = " ".join(f"case {case}: sum += node->values[{pick(8)}] * {pick(99)} >> {pick(5)}; break;"
+                         for case in range(pick(2, 9)))
+        lines.append(f"""long f{number}(struct node *node, long limit) {{
+            long sum = {pick(99)};
+            for (; node && sum < limit; node = node->next) {{
+                switch (node->key % {pick(3, 12)}) {{ {cases} default: sum ^= f{pick(number)}(node, sum); }}
+                for (int i = 0; i < {pick(2, 8)}; i++)
+                    node->values[i] = sum > {pick(999)} ? node->values[i + 1] / {pick(1, 9)} : sum + i;
+            }}
+            return sum; }}""")
+    path.write_text("\n".join(lines))
+    return str(path)
+
+
+def compiler(folder: Path) -> Command:
+    cc1 = subprocess.check_output([need_program("gcc"), "-print-prog-name=cc1"], text=True).strip()
+    return [cc1, "-quiet", "-O2", write_c(folder / "unit.c", 200), "-o", str(folder / "unit.s")]
+
+
+def workloads(folder: Path) -> Iterator[tuple[str, Command]]:
+    """Each takes about a second natively. Their files go in `folder`."""
+    yield "gzip", [need_program("gzip"), "-c", write_text(folder / "large", 2_000_000)]
+    yield "xz", [need_program("xz"), "-T2", "--block-size=1M", "-c", write_text(folder / "small", 400_000)]
+    yield "lua", [need_program("lua5.4"), "-e", LUA]
+    yield "sqlite3", [need_program("sqlite3"), ":memory:", SQL]
+    yield "python3", [need_program("python3"), "-c", PYTHON]
+    yield "node", [need_program("node"), "-e", JAVASCRIPT]
+    yield "cc1", compiler(folder)
