@@ -17,7 +17,6 @@ REGISTERS = {
 }
 CONDITIONS = "o no b ae e ne be a s ns p np l ge le g".split()
 DATA_SIZE = 512
-ROUNDS = 3
 
 # Addresses of text and data: low, astride 2 GiB, high, and so far apart that one barely reaches the other.
 LAYOUTS = [(0x400000, 0x600000), (0x7fffe000, 0x80100000), (0x123400000000, 0x123400200000),
@@ -150,7 +149,9 @@ def cpu_flags():
 
 
 class Program:
-    def __init__(self, seed, size=120):
+    """With `timer_us`, signals interrupt it. The last 8 bytes of its output say how many did."""
+
+    def __init__(self, seed, rounds=3, timer_us=None):
         self.random = random.Random(seed)
         self.text_address, self.data_address = LAYOUTS[seed % len(LAYOUTS)]
         self.flags = cpu_flags() | {"-"}
@@ -161,7 +162,11 @@ class Program:
             self.templates += [("l", "mov data+3(%eip), {q}"), ("ls", "addw $0x123, data+9(%eip)")]
         self.lines, self.out_of_line, self.labels = [], [], 0
         self.begin()
-        self.loop(lambda: self.sequence(size, depth=0))
+        if timer_us is not None:
+            self.start_timer(timer_us)
+        self.emit(f"mov ${rounds}, %r14d; round: lea log(%rip), %r15")
+        self.sequence(120, depth=0)
+        self.emit("dec %r14d; jnz round")
         self.finish()
 
     def source(self):
@@ -219,12 +224,6 @@ class Program:
         self.emit("lahf; seto %al")
         self.emit("xchg %rax, (%r15)", "ls")
         self.emit("lea 8(%r15), %r15")
-
-    def loop(self, body):
-        top = self.label()
-        self.emit(f"mov ${ROUNDS}, %r14d; {top}:")
-        body()
-        self.emit(f"dec %r14d; jnz {top}")
 
     def skip(self, depth):
         end = self.label()
@@ -322,10 +321,22 @@ class Program:
         noise = ", ".join(str(self.random.getrandbits(64)) for _ in range(DATA_SIZE // 8))
         self.emit('.section .note.GNU-stack, "", @progbits')
         self.emit(f".data; .balign 64; state: data: .quad {noise}; seven: .quad 7; .balign 64")
-        self.emit("saved: .skip 16 * 8 + 32 * 64; .skip 4096; stack: .skip 256; log: .skip 8192; state_end:")
-        self.emit(".text; .globl _start; _start: lea stack(%rip), %rsp; lea log(%rip), %r15")
+        self.emit("saved: .skip 16 * 8 + 32 * 64; .skip 4096; stack: .skip 256; log: .skip 8192")
+        self.emit("signals: .quad 0; state_end:")
+        self.emit(".text; .globl _start; _start: lea stack(%rip), %rsp")
         for name in REGISTERS:
             self.emit(f"mov ${self.random.getrandbits(self.random.choice([1, 8, 64]))}, %{name}")
+
+    def start_timer(self, microseconds):
+        """The handler has a stack of its own, since all of the main one is compared."""
+        self.emit(".pushsection .data; action: .quad handler, 0x0c000000, restorer, 0")
+        self.emit("other_stack: .quad 1f, 0, 65536; 1: .skip 65536")
+        self.emit(f"timer: .quad 0, {microseconds}, 0, {microseconds}; .popsection")
+        self.emit("lea other_stack(%rip), %rdi; xor %esi, %esi; mov $131, %eax; syscall")
+        self.emit("mov $14, %edi; lea action(%rip), %rsi; xor %edx, %edx; mov $8, %r10d")
+        self.emit("mov $13, %eax; syscall")
+        self.emit("xor %edi, %edi; lea timer(%rip), %rsi; mov $38, %eax; syscall")
+        self.out_of_line.append("handler: incq signals(%rip); ret; restorer: mov $15, %eax; syscall")
 
     def finish(self):
         self.log_flags(0)
@@ -335,6 +346,8 @@ class Program:
                        ("vmovdqu %ymm", 16) if "avx2" in self.flags else ("movdqu %xmm", 16))
         for index in range(count):
             self.emit(f"{move}{index}, saved+{128 + 64 * index}(%rip)", "s")
+        self.emit(".pushsection .data; all_signals: .quad -1; .popsection; lea all_signals(%rip), %rsi")
+        self.emit("xor %edi, %edi; xor %edx, %edx; mov $8, %r10d; mov $14, %eax; syscall")
         self.emit("mov $1, %edi; lea state(%rip), %rsi; mov $state_end - state, %edx; mov $1, %eax; syscall")
         self.emit("xor %edi, %edi; mov $231, %eax; syscall")
         self.lines += self.out_of_line

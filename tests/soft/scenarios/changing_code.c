@@ -1,6 +1,7 @@
 /* Code that is rewritten, remapped, or mapped twice. */
 #include <stdatomic.h>
 #include <sys/shm.h>
+#include <sys/socket.h>
 
 #include "scenario.h"
 
@@ -158,6 +159,58 @@ COUNTED_SCENARIO(kernel_writes_the_code)
 		CHECK_EQUAL(call(shared), i);
 		CHECK(pread(fd, own, sizeof(bytes), 0) == sizeof(bytes));
 		CHECK_EQUAL(call(own), i);
+	}
+}
+
+COUNTED_SCENARIO(read_only_view_sees_writes_to_its_file)
+{
+	int fd = page_file();
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	rewrite_and_call(map_file(NULL, fd, RW, MAP_SHARED),
+			 map_file(NULL, open(path, O_RDONLY), RX, MAP_PRIVATE));
+}
+
+/* These calls cannot be tried again: the child or the datagram is gone by then. */
+SCENARIO(kernel_writes_results_beside_code)
+{
+	uint8_t *code = map_pages(2, RWX), *second = code + PAGE;
+	struct iovec buffer = { second + 64, 8 };
+	int *status = (int *)(code + 64), ends[2];
+	pid_t child = fork();
+
+	if (!child)
+		_exit(3);
+	emit_return(code, 1);
+	CHECK(call(code) && waitpid(child, status, 0) == child && WEXITSTATUS(*status) == 3);
+	emit_return(second, 1);
+	CHECK(!socketpair(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0, ends));
+	CHECK(call(second) && write(ends[1], "datagram", 8) == 8);
+	CHECK_EQUAL(recvmsg(ends[0], &(struct msghdr){ .msg_iov = &buffer, .msg_iovlen = 1 }, 0),
+		    8);
+}
+
+COUNTED_SCENARIO(failed_mprotect_has_changed_the_first_pages)
+{
+	uint8_t *code = map_pages(2, RW);
+
+	emit_return(code, 1);
+	CHECK(!mprotect(code, PAGE, RX) && call(code) == 1 && !munmap(code + PAGE, PAGE));
+	CHECK_FAILS(mprotect(code, 2 * (size_t)PAGE, RWX), ENOMEM);
+	rewrite_and_call(code, code);
+}
+
+SCENARIO(code_is_written_through_proc)
+{
+	uint8_t *code = map_pages(1, RX), bytes[6];
+	int fd = open("/proc/self/mem", O_RDWR);
+
+	for (int i = 0; i < ROUNDS; i++) {
+		emit_return(bytes, i);
+		if (pwrite(fd, bytes, sizeof(bytes), (off_t)code) != sizeof(bytes))
+			skip("/proc/self/mem cannot write code here");
+		CHECK_EQUAL(call(code), i);
 	}
 }
 

@@ -7,6 +7,8 @@
 #include <sys/auxv.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/time.h>
+#include <time.h>
 
 #include "scenario.h"
 
@@ -135,6 +137,16 @@ COUNTED_SCENARIO(heap_grows_and_shrinks)
 	CHECK(!brk(start) && sbrk(3 * PAGE) == start);
 	CHECK_EQUAL(start[2 * PAGE], 0);
 	CHECK_EQUAL(syscall(SYS_brk, 1L << 47), start + 3 * PAGE);
+}
+
+/* The vDSO starts again whenever a tick of the clock falls inside a call. */
+SCENARIO(clock_is_read_for_a_while)
+{
+	struct timespec now;
+	struct timeval today;
+
+	for (int i = 0; i < 500000; i++)
+		CHECK(!clock_gettime(CLOCK_MONOTONIC, &now) && !gettimeofday(&today, NULL));
 }
 
 SCENARIO(main_stack_is_found_by_glibc)

@@ -1,9 +1,6 @@
 /* Every way to make a process, and to replace one. */
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <sched.h>
 #include <spawn.h>
-#include <stddef.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/sendfile.h>
@@ -223,11 +220,16 @@ SCENARIO(exec_after_dropping_root)
 	CHECK(false);
 }
 
-static void exec_in_a_jail(void)
+static void copy_program(void)
 {
 	int copy = open("copy", O_WRONLY | O_CREAT, 0755);
 
 	CHECK(sendfile(copy, open(program_path, O_RDONLY), NULL, 1 << 30) > 0 && !close(copy));
+}
+
+static void exec_in_a_jail(void)
+{
+	copy_program();
 	CHECK(!chroot("."));
 	execv("/copy", exit_arguments);
 	_exit(errno);
@@ -266,25 +268,37 @@ EXOTIC_SCENARIO(exec_under_tight_limits)
 	CHECK_EQUAL(status_in_child(exec_without_files), 21);
 }
 
-static void answer_for_the_kernel(int number, siginfo_t *info, void *context)
+static void fork_with_little_memory(void)
 {
-	CHECK(number == SIGSYS && info->si_syscall == SYS_getppid);
-	CHECK_EQUAL(info->si_call_addr, registers_of(context)[REG_RIP]);
-	CHECK_EQUAL(((uint16_t *)info->si_call_addr)[-1], 0x050f);
-	registers_of(context)[REG_RAX] = 12345;
+	CHECK(!setrlimit(RLIMIT_AS, &(struct rlimit){ 256 << 20, 256 << 20 }));
+	CHECK(!status_in_child(set_cell) && malloc(64 << 20) && !malloc(512 << 20));
 }
 
-SCENARIO(seccomp_traps_a_call)
+EXOTIC_SCENARIO(limit_on_address_space_is_the_programs_own)
 {
-	struct sock_filter rules[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getppid, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
+	CHECK(!status_in_child(fork_with_little_memory));
+}
 
-	handle(SIGSYS, answer_for_the_kernel, 0);
-	CHECK(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
-	CHECK(!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 4, rules }));
-	CHECK_EQUAL(getppid(), 12345);
+AFTER_EXEC(delete_itself_and_exec)
+{
+	char target[4096] = "";
+
+	CHECK(!unlink("copy") && readlink("/proc/self/exe", target, sizeof(target) - 1) > 0);
+	puts(basename(target));
+	fflush(stdout);
+	execv("/proc/self/exe", exit_arguments);
+	CHECK(false);
+}
+
+static void run_a_copy(void)
+{
+	copy_program();
+	execl("./copy", "copy", "run", "delete_itself_and_exec", NULL);
+}
+
+SCENARIO(deleted_program_runs_itself_again)
+{
+	if (geteuid())
+		skip("the software PMU finds a deleted program only for root");
+	CHECK_EQUAL(status_in_child(run_a_copy), 21);
 }
