@@ -5,6 +5,7 @@
 #pragma once
 
 #include "soft/x86_64/thread.h"
+#include "soft/x86_64/vdso.h"
 
 enum {
 	BLOCK_STEP_LIMIT = 32,
@@ -79,4 +80,13 @@ struct block {
 	bool entry : 1;     /* it has no steps: it checks the target of an indirect branch */
 	bool continues : 1; /* the next block is of the same run */
 	bool dead : 1;
+	uint8_t vdso_role : 2;
 };
+
+/* What one of a block's steps counts as. */
+static inline struct step counted_step(const struct block *block, struct step step)
+{
+	return block->vdso_role == VDSO_ENTRY
+		       ? (struct step){ .branch = PERF_BR_RET, .loads = true }
+		       : step;
+}

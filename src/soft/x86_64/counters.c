@@ -179,5 +179,6 @@ void counters_adjust(struct thread *thread, const struct block *block, size_t fi
 		     int change)
 {
 	for (size_t i = first; block->site && i < end; i++)
-		counters_adjust_step(thread, block->site, block_steps(block)[i], change);
+		counters_adjust_step(thread, block->site,
+				     counted_step(block, block_steps(block)[i]), change);
 }

@@ -103,7 +103,8 @@ static void carry_out(struct thread *thread, const struct departure *departure)
 	switch (departure->form) {
 	case FORM_SYSCALL:
 	case FORM_INTERRUPT:
-		if (!syscall_perform(thread, next, departure->form == FORM_INTERRUPT))
+		if (!syscall_perform(thread, next, departure->form == FORM_INTERRUPT) &&
+		    departure->site)
 			counters_adjust_step(thread, departure->site, departure->step, -1);
 		break;
 	case FORM_CPUID:

@@ -142,19 +142,3 @@ bool load_program(int fd, struct program *program)
 	kernel_call(SYS_close, interpreter);
 	return loaded;
 }
-
-/* It is mapped whole, and its section headers come last. */
-void load_vdso(uint64_t address)
-{
-	const Elf64_Ehdr *header = (const void *)address;
-
-	if (!address)
-		return;
-
-	uint64_t size = page_up(header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr));
-
-	code_map_add((struct region){ .start = address,
-				      .end = address + size,
-				      .file = report_needs_names() ? report_file("[vdso]") : 0,
-				      .protection = PROT_READ | PROT_EXEC });
-}

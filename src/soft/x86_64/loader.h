@@ -24,7 +24,6 @@ struct program {
 
 /* Maps the ELF file and its interpreter. */
 bool load_program(int fd, struct program *program);
-void load_vdso(uint64_t address);
 
 /* In stack.c. */
 

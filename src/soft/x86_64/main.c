@@ -14,6 +14,7 @@
 #include "soft/x86_64/report.h"
 #include "soft/x86_64/signals.h"
 #include "soft/x86_64/syscalls.h"
+#include "soft/x86_64/vdso.h"
 #include "soft/x86_64/vector_state.h"
 
 enum {
@@ -107,6 +108,6 @@ int main(int argc, char **argv, char **envp)
 	proc_remember_exe(handoff.fd);
 	if (!load_program(handoff.fd, &program) || !cache_place_entries())
 		run_natively();
-	load_vdso(vdso);
+	vdso_start(vdso);
 	call_on_stack(thread, start_program);
 }

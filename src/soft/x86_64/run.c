@@ -6,6 +6,7 @@
 #include "soft/x86_64/ring.h"
 #include "soft/x86_64/sampler.h"
 #include "soft/x86_64/triggers.h"
+#include "soft/x86_64/vdso.h"
 
 #define VSYSCALL_PAGE UINT64_C(0xffffffffff600000)
 
@@ -148,7 +149,7 @@ static bool may_follow(struct run *run, struct fetched *item)
 	    (is_indirect(item->is.branch) && !find_constant_target(item)))
 		return false;
 	return item->target - run->items[0].pc + FOLLOW_REACH < 2 * (uint64_t)FOLLOW_REACH &&
-	       !find_in_run(run, item->target);
+	       vdso_role_of(item->target) == VDSO_COUNTED && !find_in_run(run, item->target);
 }
 
 /* Sets `pc` to the instruction that is to come next in the run, if one is. */
@@ -157,6 +158,8 @@ static bool advance(struct run *run, bool alone, size_t *followed, uint64_t *pc)
 	struct fetched *item = &run->items[run->count - 1];
 
 	*pc = item->pc + item->is.length;
+	if (vdso_role_of(item->pc) == VDSO_ENTRY)
+		return false;
 	if (item->is.form != FORM_PLAIN && item->is.form != FORM_POPF)
 		return false;
 	if (!item->is.branch)

@@ -91,7 +91,7 @@ uint32_t counters_block_site(const struct block *block, const struct step *steps
 	bool profile = process.settings.profile, counts = false;
 
 	for (size_t i = 0; i < block->step_count; i++) {
-		counts |= add_step(&key, steps[i]);
+		counts |= add_step(&key, counted_step(block, steps[i]));
 		if (profile)
 			key.starts |= UINT64_C(1) << steps[i].offset;
 	}

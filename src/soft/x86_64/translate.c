@@ -120,9 +120,10 @@ static struct block *write_entry(uint64_t pc, bool falls_through)
 	return writer.block;
 }
 
-static bool counts_taken(uint8_t branch)
+static bool counts_taken(const struct block *block, uint8_t branch)
 {
-	return branch == PERF_BR_COND && (process.settings.events >> SOFT_TAKEN_BRANCHES & 1);
+	return branch == PERF_BR_COND && block->vdso_role == VDSO_COUNTED &&
+	       (process.settings.events >> SOFT_TAKEN_BRANCHES & 1);
 }
 
 static bool records(const struct block *block, uint8_t branch)
@@ -133,7 +134,7 @@ static bool records(const struct block *block, uint8_t branch)
 /* What follows once a branch has been taken. */
 static void write_taken(struct writer *writer, uint8_t branch)
 {
-	writer->state.owes_count = counts_taken(branch);
+	writer->state.owes_count = counts_taken(writer->block, branch);
 	writer->state.owes_record = records(writer->block, branch);
 	stand(writer, is_indirect(branch) ? AT_REGISTER : AT_TARGET);
 	if (writer->state.owes_count)
@@ -189,7 +190,7 @@ static void write_conditional(struct writer *writer, const struct fetched *item)
 	struct mark before = writer->state;
 
 	if (item->is.opcode < FIRST_LOOP_OPCODE && !writer->block->alone &&
-	    !counts_taken(PERF_BR_COND) && !records(writer->block, PERF_BR_COND)) {
+	    !counts_taken(writer->block, PERF_BR_COND) && !records(writer->block, PERF_BR_COND)) {
 		write_link(writer, OPCODE_JCC | (item->is.opcode & CONDITION_MASK), LINK_TAKEN);
 	} else {
 		uint8_t *not_taken = write_opposite(writer, item);
@@ -299,7 +300,8 @@ static void write_block(const struct run *run, size_t first, size_t end, bool al
 	block->target = last->target;
 	block->next =
 		(int32_t)((block->continues ? last[1].pc : last->pc + last->is.length) - block->pc);
-	if (last->is.form != FORM_HOOK)
+	block->vdso_role = vdso_role_of(block->pc) & 3U;
+	if (last->is.form != FORM_HOOK && block->vdso_role != VDSO_SILENT)
 		block->site = counters_block_site(block, steps);
 	if (run->checked && last->is.form != FORM_HOOK)
 		write_code_check(&writer, items, count);

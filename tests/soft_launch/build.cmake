@@ -1,0 +1,10 @@
+test_program(works_by_address soft_launch/works_by_address.c)
+
+# A program finds the translator beside itself.
+set_target_properties(soft_launch_counting_test soft_launch_records_test PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  test_program(many_killed soft_launch/many_killed.S)
+  target_link_options(program_many_killed PRIVATE -nostdlib -static)
+endif()
