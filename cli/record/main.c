@@ -64,6 +64,17 @@ static struct tally_error *open_sampler(struct recorder *recorder)
 		&recorder->sampler);
 }
 
+static size_t group_size(const struct sample_plan *plan, size_t leader)
+{
+	size_t end = leader + 1;
+
+	if (plan->events.items[leader].is_member)
+		return 0;
+	while (end < plan->events.count && plan->events.items[end].is_member)
+		end++;
+	return end - leader;
+}
+
 static struct written_event describe(const struct sample_plan *plan, size_t index)
 {
 	const struct sampled_event *sampled = &plan->events.items[index];
@@ -72,7 +83,7 @@ static struct written_event describe(const struct sample_plan *plan, size_t inde
 		.name = sampled->name,
 		.ids = sampled->ids.items,
 		.id_count = sampled->ids.count,
-		.group_size = sampled->is_member ? 0 : events_group_end(plan->list, index) - index,
+		.group_size = group_size(plan, index),
 		.group_name = sampled->event->group_name,
 	};
 

@@ -7,12 +7,20 @@
 #include "sample/fallback.h"
 #include "sample/ring_budget.h"
 
+static bool can_be_counted(struct tally_event event)
+{
+	bool user_only;
+
+	event.attr.perf.freq = false;
+	event.attr.perf.sample_period = event.attr.perf.branch_sample_type = 0;
+	return !perf_probe(&event, &user_only);
+}
+
 static struct tally_error *explain_refusal(const struct sampled_event *sampled,
 					   struct perf_scope scope, int code)
 {
 	const struct tally_event *event = sampled->event;
 	bool may_be_sampling = code == EINVAL || code == EOPNOTSUPP || code == ENOENT;
-	bool user_only;
 
 	if (code == EOVERFLOW)
 		return error_with_remedy(
@@ -24,9 +32,9 @@ static struct tally_error *explain_refusal(const struct sampled_event *sampled,
 			error_unsupported("this machine has no such branch record for the event"),
 			"--soft records the branches of a command that tally starts, at "
 			"instructions or branches; --call-graph fp or dwarf gives call chains");
-	if (!may_be_sampling || perf_probe(event, &user_only))
+	if (!may_be_sampling || !can_be_counted(*event))
 		return perf_refusal(event, scope, code);
-	if (!kernel_can_sample(event, 0))
+	if (sampled->attr.perf.sample_period && !kernel_can_sample(event, 0))
 		return error_with_remedy(error_unsupported("it can be counted, but not sampled"),
 					 "let another event lead it, as in '{cpu-clock,%s}:S'",
 					 event->label);
@@ -63,6 +71,23 @@ static int open_event(struct sampled_event *sampled, struct perf_scope scope, in
 	if (fd >= 0)
 		sampled->attr = attr;
 	return fd;
+}
+
+/* What does not fit in a weak group starts a new one, unless the group is read as a whole. */
+static int open_in_group(struct sample_plan *plan, struct sampled_event *sampled,
+			 struct perf_scope scope, int leader_fd)
+{
+	const struct perf_event_attr *leader =
+		&plan->events.items[sampled->event->leader].attr.perf;
+	int fd = open_event(sampled, scope, sampled->is_member ? leader_fd : -1);
+
+	if (fd != -EINVAL || !sampled->is_member || !sampled->event->weak || sampled->ids.count ||
+	    (leader->sample_type & PERF_SAMPLE_READ))
+		return fd;
+	sampled->is_member = false;
+	sampled->attr.perf.disabled = true;
+	sampled->attr.perf.enable_on_exec = leader->enable_on_exec;
+	return open_event(sampled, scope, -1);
 }
 
 static struct tally_error *keep_channel(struct channels *channels, int fd, size_t event)
@@ -108,7 +133,7 @@ static struct tally_error *open_place(struct channels *channels, const struct sa
 		if (!runs_on(plan, scope, i, place.cpu))
 			continue;
 
-		int fd = open_event(sampled, place, sampled->is_member ? leader_fd : -1);
+		int fd = open_in_group(plan, sampled, place, leader_fd);
 
 		/* A thread may end while tally attaches to the others. */
 		if (fd == -ESRCH)

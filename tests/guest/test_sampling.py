@@ -8,12 +8,14 @@ from guest import boot
 from support import ROOT, need_program, run
 
 TURNS = {"loop": 100_000_000, "loop8": 12_000_000}
+TEN_EVENTS = "{" + ",".join(["instructions"] * 10) + "}"
 
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
     program = tmp_path_factory.mktemp("sampling") / "hot_spots"
-    run(need_program("aarch64-linux-gnu-gcc"), "-static", "-O0", "-o", program, ROOT / "tests/sample/hot_spots.c")
+    run(need_program("aarch64-linux-gnu-gcc"), "-static", "-O0", "-o", program,
+        ROOT / "tests/sample/hot_spots.c")
     commands = {}
     for loop, turns in TURNS.items():
         commands[f"perf {loop}"] = f"perf stat -x, -e cycles:u hot_spots {loop} {turns}"
@@ -26,6 +28,8 @@ def results(tmp_path_factory):
                  "perf script -F event,period",
         "dwarf": "tally record --call-graph dwarf -e cycles:u -c 1000000 hot_spots split 2000000 && "
                  "tally script -F ip,sym",
+        "too large": f"tally record -e '{TEN_EVENTS}' true",
+        "weak": f"tally record -e '{TEN_EVENTS}:W' hot_spots loop 10000000 && perf evlist -g",
         "branches": "tally record -b true",
         "full": "mkdir small && mount -t tmpfs -o size=64k none small && "
                 "tally record -e page-faults -c 1 -o small/data hot_spots faults 5000",
@@ -56,6 +60,12 @@ def test_record_takes_cycles_without_falling_back(results):
 def test_leader_sampling_reads_the_member(results):
     periods = re.findall(r"(\d+) +instructions", results["group"].expect().stdout)
     assert sum(map(int, periods)) == pytest.approx(20_000_000, rel=0.02)
+
+
+def test_only_a_weak_group_is_split_to_fit(results):
+    assert "too large" in results["too large"].expect(125).stderr
+    groups = results["weak"].expect().stdout.splitlines()
+    assert len(groups) == 2 and sum(group.count("instructions") for group in groups) == 10
 
 
 def test_stacks_unwind(results):
