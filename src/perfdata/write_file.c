@@ -70,7 +70,7 @@ bool path_is_stdout(const char *path)
 
 struct tally_error *recording_file_open(struct recording_file *file, const char *name)
 {
-	bool is_stdout = !strcmp(name, "-");
+	bool is_stdout = path_is_stdout(name);
 	struct stat status;
 
 	*file = (struct recording_file){ .fd = -1, .name = is_stdout ? "standard output" : name };
