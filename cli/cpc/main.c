@@ -145,8 +145,9 @@ static struct tally_error *open_sampler(struct cpc *cpc)
 
 static struct tally_error *view_counts(struct cpc *cpc, struct view *view)
 {
-	array_for_each(probe, &cpc->probes)
-		TRY(array_push(&view->probes, (struct probe_view){ probe }));
+	TRY(array_resize(&view->probes, cpc->probes.count));
+	for (size_t i = 0; i < view->probes.count; i++)
+		view->probes.items[i].probe = &cpc->probes.items[i];
 	for (size_t i = 0; i < cpc->sources.count; i++) {
 		const struct sampled_event *sampled = &sampler_plan(cpc->sampler)->events.items[i];
 		struct true_count count;

@@ -25,7 +25,8 @@ def fired_by(probe, key):
 @needs_translator
 @pytest.mark.parametrize("period", [17 * 4096, 100_000, 99_991])
 @pytest.mark.parametrize("event, loop, each_turn", [
-    ("instructions", "loop", 2), ("instructions", "loop8", 17), ("branches", "loop", 1), ("branches", "loop8", 8)])
+    ("instructions", "loop", 2), ("instructions", "loop8", 17), ("branches", "loop", 1),
+                                                    ("branches", "loop8", 8)])
 def test_the_software_pmu_s_estimate_is_within_one_percent(tmp_path, event, loop, each_turn, period):
     turns = 1010 * period // each_turn
     probe, = cpc(tmp_path, "--soft", f"{event}-user-{period}", "--", HOT_SPOTS, loop, turns)
@@ -55,7 +56,8 @@ def test_probes_on_one_event_keep_apart(tmp_path):
 @needs_translator
 def test_both_sources_at_once(tmp_path):
     need_kernel_sampling()
-    calls, faults = cpc(tmp_path, "--soft", "taken_branches-user-100", "page_faults-user-10", "--by", "sym", "--",
+    calls, faults = cpc(tmp_path, "--soft", "taken_branches-user-100", "page_faults-user-10", "--by", "sym",
+                        "--",
                         HOT_SPOTS, "faults", 10000)
     assert fired_by(calls, "sym")["touch"] == pytest.approx(100, abs=2)
     assert faults["estimate"] == pytest.approx(faults["counted"], rel=0.01) and faults["counted"] > 10000
@@ -71,12 +73,14 @@ def test_modes_split_the_count(tmp_path):
 def test_every_key(tmp_path):
     need_kernel_sampling()
     cpu = max(os.sched_getaffinity(0))
-    result = tally("cpc", "--json", "page_faults-user-1", "--by", "comm,pid,tid,cpu", "--by=dso,sym,stack", "--",
+    result = tally("cpc", "--json", "page_faults-user-1", "--by", "comm,pid,tid,cpu", "--by=dso,sym,stack",
+                   "--",
                    "taskset", "-c", cpu, "sh", "-c", f"echo $$; exec {HOT_SPOTS} faults 500")
     pid = int(result.stdout.split()[0])
     row = json.loads(result.stdout.splitlines()[-1])["probes"][0]["by"][0]
     assert row.pop("stack")[:3] == ["touch", "fault", "main"]
-    assert row == {"comm": "hot_spots", "pid": pid, "tid": pid, "cpu": cpu, "dso": "hot_spots", "sym": "touch",
+    assert row == {"comm": "hot_spots", "pid": pid, "tid": pid, "cpu": cpu, "dso": "hot_spots",
+                   "sym": "touch",
                    "fired": 500, "estimate": 500}
 
 
@@ -104,7 +108,8 @@ def test_a_running_process_until_an_interrupt():
     need_kernel_sampling()
     with running(HOT_SPOTS, "loop", 10**13) as process:
         wait_until(lambda: os.readlink(f"/proc/{process.pid}/exe") == str(HOT_SPOTS))
-        with running(TALLY, "cpc", "--json", "-I", 50, "cpu_clock-user-1000000", "--by", "sym", "-p", process.pid,
+        with running(TALLY, "cpc", "--json", "-I", 50, "cpu_clock-user-1000000", "--by", "sym", "-p",
+                     process.pid,
                      stdout=subprocess.PIPE) as probing:
             wait_until(lambda: '"loop"' in probing.stdout.readline())
             probing.send_signal(signal.SIGINT)
@@ -116,20 +121,22 @@ def test_a_running_process_until_an_interrupt():
 def test_all_cpus(tmp_path):
     need_kernel_sampling("-a")
     (tmp_path / "only_here").symlink_to(HOT_SPOTS)
-    probe, = cpc(tmp_path, "-a", "page_faults-user-1", "--by", "comm,sym", "--", tmp_path / "only_here", "faults", 400)
+    probe, = cpc(tmp_path, "-a", "page_faults-user-1", "--by", "comm,sym", "--", tmp_path / "only_here",
+                 "faults", 400)
     assert {"comm": "only_here", "sym": "touch", "fired": 400, "estimate": 400} in probe["by"]
 
 
 def test_a_tracepoint(tmp_path):
     need_tracepoint("syscalls:sys_enter_getppid")
-    probe, = cpc(tmp_path, "syscalls:sys_enter_getppid-all-10", "--", "taskset", "-c", min(os.sched_getaffinity(0)),
+    probe, = cpc(tmp_path, "syscalls:sys_enter_getppid-all-10", "--", "taskset", "-c",
+                 min(os.sched_getaffinity(0)),
                  "/usr/bin/python3", "-Sc", "import os\nfor _ in range(1000): os.getppid()")
     assert (probe["fired"], probe["counted"]) == (100, 1000)
 
 
 def test_lost_firings_are_reported(tmp_path):
     need_kernel_sampling()
-    script = f"kill -STOP $PPID; for i in $(seq 20); do {HOT_SPOTS} faults 20000; done; kill -CONT $PPID; /bin/true"
+    script = "kill -STOP $PPID;" + f"{HOT_SPOTS} faults 20000;" * 20 + "kill -CONT $PPID; /bin/true"
     result = tally("cpc", "--json", "page_faults-user-1", "--", "taskset", "-c", min(os.sched_getaffinity(0)),
                    "sh", "-c", script)
     probe, = json.loads(result.stdout.splitlines()[-1])["probes"]
@@ -144,7 +151,8 @@ def test_what_is_listed_can_fire():
     for name in [name for name in names if ":" not in name][:40:3] + names[-1:]:
         tally("cpc", name, "--", "true")
     listed = json.loads(tally("cpc", "-l", "--json", "minor_*-user-*").stdout)["probes"]
-    assert listed == [{"name": "minor_faults-user-1", "event": "minor_faults", "mode": "user", "source": "kernel"}]
+    assert listed == [{"name": "minor_faults-user-1", "event": "minor_faults", "mode": "user",
+                       "source": "kernel"}]
 
 
 @pytest.mark.parametrize("script, status", [("exit 3", 3), ("kill -TERM $$", 143)])

@@ -105,7 +105,8 @@ def test_tracepoints_carry_their_formats_and_filters(tmp_path):
     closer = ("python3", "-c", "import os\nfor _ in range(3): os.close(os.dup2(0, 0x77))")
     number = Path("/sys/kernel/tracing/events/syscalls/sys_enter_close/id").read_text().strip()
     for event in ["syscalls:sys_enter_close", f"tracepoint/config={number}/"]:
-        path, _, _ = record(tmp_path, "-e", event, "--filter", "fd == 0x77", *closer, stdin=subprocess.DEVNULL)
+        path, _, _ = record(tmp_path, "-e", event, "--filter", "fd == 0x77", *closer,
+                            stdin=subprocess.DEVNULL)
         assert perf_script(path, "trace").split() == ["fd:", "0x00000077"] * 3
 
 
@@ -116,7 +117,8 @@ def test_a_pipe_holds_only_the_recording(tmp_path, flags):
     result = tally("record", *FAULTS, *flags, "-o", "-", HOT_SPOTS, "faults", 100, text=False, cwd=tmp_path)
     assert b"0x" in result.stderr and not list(tmp_path.iterdir())
     for reader in [need_program("perf"), TALLY]:
-        script = run(reader, "script", "-i", "-", "-F", "event,ip,sym", input=result.stdout, text=False).stdout
+        script = run(reader, "script", "-i", "-", "-F", "event,ip,sym", input=result.stdout,
+                     text=False).stdout
         assert len(re.findall(rb"page-faults:u: +\w+ touch", script)) == 100
 
 

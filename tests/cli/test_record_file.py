@@ -102,7 +102,8 @@ def test_buffers_shrink_to_the_limit_on_locked_memory():
         pytest.skip("perf_event_paranoid forbids all sampling, or lifts the limit")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        result = run("prlimit", "--memlock=65536", public_copy(folder), "record", "-m", "64M", "-e", "page-faults",
+        result = run("prlimit", "--memlock=65536", public_copy(folder), "record", "-m", "64M", "-e",
+                     "page-faults",
                      "-c", 1, "true", cwd=folder, **NOBODY)
         assert re.search(r"shrank to \d+ KiB .*ulimit -l is 64,", result.stderr)
         assert info(folder / "perf.data")["samples"] > 0

@@ -4,7 +4,8 @@ from collections import Counter
 
 import pytest
 
-from sampling import (HOT_SPOTS, info, need_kernel_sampling, perf_chains, perf_rows, perf_script, perf_symbols,
+from sampling import (HOT_SPOTS, info, need_kernel_sampling, perf_chains, perf_rows, perf_script,
+                      perf_symbols,
                       record)
 from soft_support import needs_translator
 from support import need_program, run
@@ -74,7 +75,8 @@ def test_branch_filters(tmp_path, kinds, types, example):
 
 
 def test_branch_stacks_need_no_flag_without_a_branch_record(tmp_path):
-    has_hardware = not run(need_program("perf"), "record", "-b", "-e", "cycles:u", "-o", tmp_path / "probe", "true",
+    has_hardware = not run(need_program("perf"), "record", "-b", "-e", "cycles:u", "-o", tmp_path / "probe",
+                           "true",
                            status=None).returncode
     path, _, result = record(tmp_path, "-b", "-e", "cycles:u", *SPLIT)
     assert ("heavy", "heavy") in {entry[:2] for entry in branches(path)}

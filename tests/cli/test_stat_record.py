@@ -38,18 +38,21 @@ def counts(lines):
 def test_a_report_repeats_what_was_printed(tmp_path, flags):
     if "-a" in flags:
         need_kernel_sampling("-a")
-    printed = stat("tally", tmp_path, "record", *flags.split(), "sh", "-c", f"{HOT_SPOTS} faults 1000; sleep 0.05")
+    printed = stat("tally", tmp_path, "record", *flags.split(), "sh", "-c",
+                   f"{HOT_SPOTS} faults 1000; sleep 0.05")
     assert stat("tally", tmp_path, "report") == printed != []
 
 
 @needs_translator
 def test_emulated_counts_stay_marked(tmp_path):
-    printed = tally("stat", "record", "--soft", "-j", "-e", "instructions,branches", *WORK, cwd=tmp_path).stderr
+    printed = tally("stat", "record", "--soft", "-j", "-e", "instructions,branches", *WORK,
+                    cwd=tmp_path).stderr
     assert tally("stat", "report", "-j", cwd=tmp_path).stderr == printed and "emulated" in printed
 
 
 @pytest.mark.parametrize("recorder, reporter", [("tally", "perf"), ("perf", "tally")])
-@pytest.mark.parametrize("flags", ["", "-a", "-a -A", "-a --per-socket", "-a --per-core", "-a --per-node", "-I 20"])
+@pytest.mark.parametrize("flags", ["", "-a", "-a -A", "-a --per-socket", "-a --per-core", "-a --per-node",
+                                   "-I 20"])
 def test_perf_and_tally_read_each_other(tmp_path, recorder, reporter, flags):
     if "-a" in flags:
         need_kernel_sampling("-a")
@@ -70,12 +73,14 @@ def test_counts_are_added_up_afresh(tmp_path):
 def test_a_pipe(tmp_path, reporter):
     piped = tally("stat", "record", "-x,", "-e", "page-faults", "-o", "-", *WORK, text=False, cwd=tmp_path)
     printed = re.search(r"\d+,,page-faults", piped.stderr.decode())[0]
-    lines = stat(reporter, tmp_path, "report", "-i", "-", input=piped.stdout.decode("latin-1"), encoding="latin-1")
+    lines = stat(reporter, tmp_path, "report", "-i", "-", input=piped.stdout.decode("latin-1"),
+                 encoding="latin-1")
     assert counts(lines) == [printed] and not list(tmp_path.iterdir())
 
 
 def test_a_killed_recording_gives_its_intervals(tmp_path):
-    with running(TALLY, "stat", "record", "-e", "page-faults", "-I", 20, "sleep", 600, cwd=tmp_path) as recorder:
+    with running(TALLY, "stat", "record", "-e", "page-faults", "-I", 20, "sleep", 600,
+                 cwd=tmp_path) as recorder:
         wait_until(lambda: len(stat("tally", tmp_path, "report", status=None)) > 2)
         recorder.kill()
     report = tally("stat", "report", cwd=tmp_path).stderr
@@ -108,7 +113,8 @@ def test_what_cannot_be_reported(tmp_path):
 @pytest.mark.parametrize("flags", ["-a --per-core -I 10", "--per-thread"])
 def test_damage_is_never_a_crash(tmp_path, flags):
     need_kernel_sampling("-a")
-    stat("tally", tmp_path, "record", "-e", "task-clock,cycles,duration_time", *flags.split(), "sleep", "0.02")
+    stat("tally", tmp_path, "record", "-e", "task-clock,cycles,duration_time", *flags.split(), "sleep",
+         "0.02")
     whole, generator = (tmp_path / "perf.data").read_bytes(), random.Random(5)
     for _ in range(120):
         damaged = bytearray(whole)
