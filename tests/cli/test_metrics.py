@@ -167,10 +167,10 @@ def test_a_vendors_metrics(tmp_path):
         metric("per_box", "UNC / source_count(UNC)", MetricGroup="G"),
         metric("absent", "NO.SUCH", MetricGroup="G")])
     kernel = Kernel("cascadelake").count("cpu", 0x11, 400).count("cpu", 0x1000011, 100)
-    for box in range(6):
+    for box in range(6):  # on each of two sockets
         kernel.count(f"uncore_imc_{box}", 4, 10 * box)
     for merging in ("-B", "--no-merge"):
-        assert figures(kernel, *options, merging, "-a", "-M", "g") == {"share": 25, "per_box": 25}
+        assert figures(kernel, *options, merging, "-a", "-M", "g") == {"share": 25, "per_box": 50}
     assert figures(kernel, *options, "--metric", "mine=base/8") == {"mine": 50}
     assert "G goes without metric 'absent'" in kernel.run("stat", *options, "-aMG", "true").stderr
     assert "NO.SUCH" in kernel.run("stat", *options, "-M", "absent", "true", status=2).stderr
