@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "count/session.h"
+#include "kernel/lbr.h"
 #include "kernel/refusal.h"
 #include "machine/topology.h"
 #include "machine/tracepoint.h"
@@ -111,6 +112,14 @@ static struct tally_error *try_group(struct examination *examination, const char
 	return NULL;
 }
 
+static struct tally_error *try_branch_records(struct examination *examination, const char **detail)
+{
+	CLEANUP(lbr_stop) struct lbr lbr = { 0 };
+
+	(void)detail;
+	return lbr_start(&lbr, examination->machine, false);
+}
+
 static struct tally_error *try_soft(struct examination *examination, const char **detail)
 {
 	char *const argv[] = { "/bin/sh", "-c", ":", NULL };
@@ -182,6 +191,7 @@ struct tally_error *examine(struct examination *examination)
 		{ "kernel", "events in the kernel", try_kernel },
 		{ "hardware", "hardware counters", try_hardware },
 		{ "groups", "hardware groups", try_group },
+		{ "branch-records", "hardware branch records", try_branch_records },
 		{ "soft", "software PMU", try_soft },
 		{ "tracepoints", "tracepoints", try_tracepoint },
 		{ "breakpoints", "breakpoints", try_breakpoint },

@@ -11,7 +11,7 @@
 #include "output/sink.h"
 
 enum {
-	TITLE_WIDTH = 24
+	TITLE_WIDTH = 25
 };
 
 struct doctor_options {

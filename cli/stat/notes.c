@@ -37,6 +37,13 @@ static struct tally_error *say(struct notes *notes, const char *subject, const c
 	return NULL;
 }
 
+static bool was_said(const struct notes *notes, const char *refusal)
+{
+	size_t number;
+
+	return refusal && intern_find(&notes->said, refusal, strlen(refusal), &number);
+}
+
 static void flush(struct notes *notes)
 {
 	fputs(text_string(&notes->pending), stderr);
@@ -97,22 +104,24 @@ static struct tally_error *note_refusal(struct notes *notes, const struct count_
 			!target->tids;
 	bool is_gap = tally_error_get_kind(refusal) == TALLY_ERROR_UNSUPPORTED &&
 		      tally_error_errno(refusal) != PERF_GROUP_TOO_LARGE;
+	const char *cause = tally_error_message(refusal);
 	AUTO_TEXT struct text names = { 0 };
+	size_t number;
 
 	name_refused(table, index, done, &names);
 	TRY(text_check(&names));
+	TRY(intern_add(&notes->said, cause, strlen(cause), &number));
 	if (!notes->for_people && (is_gap || options->json))
 		return NULL;
 	if (!is_gap || !pmu || !pmu->is_stand_in)
-		return say(notes, names.bytes, tally_error_message(refusal),
-			   tally_error_remedy(refusal));
+		return say(notes, names.bytes, cause, tally_error_remedy(refusal));
 	if (stat_uses_defaults(options) && launched && !notes->translated &&
 	    !error_discard(soft_pmu_available()))
 		return say(notes, "",
 			   "this machine has no PMU; add --soft for exact instruction and branch "
 			   "counts",
 			   NULL);
-	return say(notes, names.bytes, tally_error_message(refusal),
+	return say(notes, names.bytes, cause,
 		   notes->translated || !launched ? NULL : tally_error_remedy(refusal));
 }
 
@@ -164,7 +173,7 @@ static struct tally_error *note_reading(struct notes *notes, const struct tally_
 		TRY(say(notes, "", "an event got no counter, because other events held them all",
 			"make its group smaller, or free the NMI watchdog's counter with "
 			"'sysctl kernel.nmi_watchdog=0'"));
-	if (reading->status == TALLY_NOT_PERMITTED ||
+	if (was_said(notes, reading->note) ||
 	    !(options->separator || (options->metric_only && notes->for_people)))
 		return NULL;
 	reading_remark(reading, &remark);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-	FIRST_BLOCK_SIZE = 2048,
+	FIRST_BLOCK_SIZE = 1000, /* small enough for malloc's per-thread cache */
 	LARGEST_BLOCK_SIZE = 64 * 1024,
 };
 

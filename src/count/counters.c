@@ -11,7 +11,7 @@
 #include "count/reading.h"
 #include "count/sources.h"
 #include "count/sum.h"
-#include "kernel/counting.h"
+#include "kernel/group_read.h"
 #include "source/stopwatch.h"
 
 struct tally_counters {
@@ -123,7 +123,7 @@ struct tally_error *tally_counters_stop(struct tally_counters *counters)
 	return enable_tool(counters, false);
 }
 
-static struct tally_error *read_tool(struct tally_counters *counters)
+ALWAYS_INLINE struct tally_error *read_tool(struct tally_counters *counters)
 {
 	if (!counters->tool)
 		return NULL;
@@ -135,7 +135,7 @@ static struct tally_error *read_tool(struct tally_counters *counters)
 struct tally_error *tally_counters_reset(struct tally_counters *counters)
 {
 	TRY(read_tool(counters));
-	TRY(counters->kernel->ops->read(counters->kernel));
+	kernel_source_read(counters->kernel);
 	for (size_t i = 0; i < counters->zero.count; i++)
 		counters->zero.items[i] = counters->table.cells.items[i];
 	return NULL;
@@ -166,7 +166,7 @@ __attribute__((noinline)) static void make_any_reading(struct tally_counters *co
 }
 
 /* The usual case, one event that had its counter all the time, is worth a short cut. */
-static inline void make_reading(struct tally_counters *counters, const struct line_plan *plan,
+ALWAYS_INLINE void make_reading(struct tally_counters *counters, const struct line_plan *plan,
 				struct tally_reading *reading)
 {
 	size_t index = plan->members[0];
@@ -219,7 +219,7 @@ struct tally_error *tally_counters_read_all(struct tally_counters *counters,
 {
 	if (count > tally_counters_count(counters))
 		return too_few_readings(counters, count - 1);
-	TRY(counters->kernel->ops->read(counters->kernel));
+	kernel_source_read(counters->kernel);
 	TRY(read_tool(counters));
 	for (size_t i = 0; i < count; i++)
 		make_reading(counters, &counters->plans.lines.items[i], &readings[i]);

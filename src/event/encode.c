@@ -253,7 +253,6 @@ static struct tally_error *apply_alias(struct encoder *encoder)
 	event->unit = alias->unit;
 	event->scale = alias->scale;
 	event->snapshot = alias->snapshot;
-	event->per_package = alias->per_package;
 	return NULL;
 }
 

@@ -93,7 +93,6 @@ struct tally_event {
 	bool weak;
 	bool percore;
 	bool snapshot;
-	bool per_package;
 };
 
 struct tally_events {

@@ -35,16 +35,17 @@ static struct tally_error *add_event(struct tally_events *list, const struct syn
 	return modifiers_apply(list, first, tree, &syntax->modifiers, ON_EVENT);
 }
 
-static struct tally_error *add_group(struct tally_events *list, const struct syntax *tree,
-				     const struct group_syntax *group)
+static struct tally_error *add_group(void *context, const struct syntax *tree)
 {
+	struct tally_events *list = context;
+	const struct group_syntax *group = &tree->group;
 	const char *name = group->name.text ? arena_strdup(&list->arena, group->name.text) : NULL;
 	size_t first = list->events.count;
 
 	if (group->name.text && !name)
 		return error_no_memory();
-	for (size_t i = 0; i < group->event_count; i++)
-		TRY(add_event(list, tree, &tree->events.items[group->first_event + i]));
+	array_for_each(event, &tree->events)
+		TRY(add_event(list, tree, event));
 	for (size_t i = first; i < list->events.count; i++) {
 		list->events.items[i].group_name = name;
 		list->events.items[i].group =
@@ -54,22 +55,10 @@ static struct tally_error *add_group(struct tally_events *list, const struct syn
 	return modifiers_apply(list, first, tree, &group->modifiers, ON_GROUP);
 }
 
-static struct tally_error *add_groups(struct tally_events *list, const struct syntax *tree)
-{
-	array_for_each(group, &tree->groups)
-		TRY(add_group(list, tree, group));
-	return NULL;
-}
-
 struct tally_error *events_add(struct tally_events *list, const char *text)
 {
-	AUTO_SYNTAX struct syntax tree = { 0 };
 	size_t before = list->events.count;
-
-	TRY(syntax_parse(text, &tree));
-	TRY(array_reserve(&list->events, MIN(before + tree.events.count, EVENT_LIMIT)));
-
-	struct tally_error *error = add_groups(list, &tree);
+	struct tally_error *error = syntax_parse(text, add_group, list);
 
 	if (error)
 		list->events.count = before;

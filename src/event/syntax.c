@@ -212,11 +212,13 @@ static struct tally_error *parse_braces(struct parser *parser, struct group_synt
 
 static struct tally_error *parse_item(struct parser *parser)
 {
-	struct group_syntax group = { .first_event = parser->tree->events.count };
+	struct syntax *tree = parser->tree;
 
-	TRY(group_follows(parser) ? parse_braces(parser, &group) : parse_event(parser));
-	group.event_count = parser->tree->events.count - group.first_event;
-	return array_push(&parser->tree->groups, group);
+	arena_free(&tree->arena);
+	tree->events.count = tree->terms.count = 0;
+	tree->group = (struct group_syntax){ 0 };
+	TRY(group_follows(parser) ? parse_braces(parser, &tree->group) : parse_event(parser));
+	return *parser->at && *parser->at != ',' ? expected(parser, "',' or the end") : NULL;
 }
 
 static struct parser start_parser(const char *source, struct syntax *tree)
@@ -230,20 +232,23 @@ static struct parser start_parser(const char *source, struct syntax *tree)
 	return parser;
 }
 
-struct tally_error *syntax_parse(const char *source, struct syntax *tree)
+struct tally_error *syntax_parse(const char *source, item_visitor *visit, void *context)
 {
+	AUTO_SYNTAX struct syntax item = { 0 };
+
 	if (strnlen(source, EVENT_TEXT_LIMIT + 1) > EVENT_TEXT_LIMIT)
 		return error_with_remedy(
 			error_input("the event string is longer than the limit of %d bytes",
 				    EVENT_TEXT_LIMIT),
 			"use patterns such as sched:*, or several strings");
 
-	struct parser parser = start_parser(source, tree);
+	struct parser parser = start_parser(source, &item);
 
-	do
+	do {
 		TRY(parse_item(&parser));
-	while (accept(&parser, ','));
-	return *parser.at ? expected(&parser, "',' or the end") : NULL;
+		TRY(visit(context, &item));
+	} while (accept(&parser, ','));
+	return NULL;
 }
 
 struct tally_error *syntax_parse_terms(const char *source, struct syntax *tree)
@@ -264,7 +269,6 @@ struct tally_error *syntax_blame(const struct syntax *tree, const struct token *
 void syntax_free(struct syntax *tree)
 {
 	arena_free(&tree->arena);
-	array_free(&tree->groups);
 	array_free(&tree->events);
 	array_free(&tree->terms);
 }

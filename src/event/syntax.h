@@ -47,22 +47,24 @@ struct event_syntax {
 struct group_syntax {
 	bool braces;
 	struct token name;
-	size_t first_event, event_count;
 	struct token modifiers;
 };
 
+/* One item of a list. */
 struct syntax {
 	const char *source;
 	struct arena arena;
-	ARRAY(struct group_syntax) groups;
+	struct group_syntax group;
 	ARRAY(struct event_syntax) events;
 	term_list terms;
 };
 
-/* Both fill in a zeroed tree, which refers to `source` and needs freeing even on failure. */
-MUST_CHECK struct tally_error *syntax_parse(const char *source, struct syntax *tree);
+typedef struct tally_error *item_visitor(void *context, const struct syntax *item);
 
-/* Only terms, as sysfs defines an event. */
+/* Visits each item as it is parsed, so that a long list takes no more memory than a short one. */
+MUST_CHECK struct tally_error *syntax_parse(const char *source, item_visitor *visit, void *context);
+
+/* Only terms, as sysfs defines an event. The zeroed `tree` needs freeing even on failure. */
 MUST_CHECK struct tally_error *syntax_parse_terms(const char *source, struct syntax *tree);
 
 /* Points `error` at a token. */

@@ -107,6 +107,7 @@ static struct open_group begin_group(const struct attachment *at, bool group_for
 	return (struct open_group){
 		.place = at->place,
 		.first = at->kernel->counters.count,
+		.witness = -1,
 		.group_format = group_format,
 		.on_cpu = at->scope.cpu >= 0,
 		.at_exec = at->when == START_AT_EXEC,
@@ -128,6 +129,33 @@ static void map_user_pages(const struct attachment *at, const struct open_group 
 		counters[i].page = user_page_map(counters[i].fd);
 }
 
+/*
+ * A pinned event that loses its counter reads as end of file, but no longer once its task has
+ * exited: then its time has merely stopped. A software event beside it shows by how much.
+ */
+static struct tally_error *open_witness(const struct attachment *at, struct open_group *group)
+{
+	size_t leader = at->kernel->counters.items[group->first].event;
+	const struct perf_event_attr *pinned = &at->kernel->lessons.items[leader].attr.perf;
+	union event_attr attr = { .perf = {
+					  .size = sizeof(attr.perf),
+					  .type = PERF_TYPE_SOFTWARE,
+					  .config = PERF_COUNT_SW_DUMMY,
+					  .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
+					  .disabled = pinned->disabled,
+					  .enable_on_exec = pinned->enable_on_exec,
+					  .inherit = pinned->inherit,
+					  .exclude_kernel = true,
+				  } };
+
+	if (!pinned->pinned || group->on_cpu || (!at->scope.pid && !pinned->inherit))
+		return NULL;
+	group->witness = perf_open(&attr, at->scope, -1);
+	if (group->witness >= 0 || group->witness == -ESRCH)
+		return NULL;
+	return perf_refusal(&at->events[leader], at->scope, -group->witness);
+}
+
 static struct tally_error *end_group(const struct attachment *at, const struct open_group *group)
 {
 	struct kernel_source *kernel = at->kernel;
@@ -138,7 +166,8 @@ static struct tally_error *end_group(const struct attachment *at, const struct o
 		map_user_pages(at, group);
 	TRY(array_resize(&kernel->buffer,
 			 MAX(kernel->buffer.count, GROUP_HEADER_WORDS + group->count)));
-	return array_push(&kernel->groups, *group);
+	TRY(array_push(&kernel->groups, *group));
+	return open_witness(at, array_last(&kernel->groups));
 }
 
 static struct tally_error *open_alone(const struct attachment *at, size_t index)

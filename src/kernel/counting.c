@@ -3,7 +3,7 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 
-#include "kernel/group.h"
+#include "kernel/group_read.h"
 
 /* A group cannot be read while a child is half-way through inheriting or dropping it. */
 enum {
@@ -44,10 +44,8 @@ static void read_scattered(struct kernel_source *kernel, const struct open_group
 	}
 }
 
-/* Deals with a read that did not give `expected` bytes. True if trying again has. */
-__attribute__((cold)) static bool recover(struct kernel_source *kernel,
-					  const struct open_group *group, ssize_t size,
-					  ssize_t expected)
+bool group_recover(struct kernel_source *kernel, const struct open_group *group, ssize_t size,
+		   ssize_t expected)
 {
 	for (int i = 0; size < 0 && (errno == ECHILD || errno == EINTR) && i < FORK_RETRIES; i++) {
 		sched_yield();
@@ -61,7 +59,7 @@ __attribute__((cold)) static bool recover(struct kernel_source *kernel,
 	return size == expected;
 }
 
-static bool read_in_user_space(struct kernel_source *kernel, const struct open_group *group)
+bool group_read_in_user_space(struct kernel_source *kernel, const struct open_group *group)
 {
 	for (size_t i = 0; i < group->count; i++)
 		if (!user_read(kernel->user_reader, kernel->counters.items[group->first + i].page,
@@ -70,47 +68,30 @@ static bool read_in_user_space(struct kernel_source *kernel, const struct open_g
 	return true;
 }
 
-/* Inlined, because each return after a system call is mispredicted on a mitigated CPU. */
-__attribute__((always_inline)) static inline void read_group(struct kernel_source *kernel,
-							     const struct open_group *group)
+/* The witness starts later, and stops and is read sooner, so it should show no more time. */
+void group_read_pinned(struct kernel_source *kernel, const struct open_group *group)
 {
-	const struct counter *counters = &kernel->counters.items[group->first];
-	struct cell *cells = table_cell(kernel->source.table, group->place, 0);
-	uint64_t *words = kernel->buffer.items;
-	size_t count = group->count, first_value = group->group_format ? GROUP_HEADER_WORDS : 0;
-	ssize_t expected = (GROUP_HEADER_WORDS + (first_value ? count : 0)) * sizeof(*words);
+	enum {
+		SLACK_DIVISOR = 50
+	};
+	uint64_t witness[2]; /* value, time enabled */
+	bool has_witness = read(group->witness, witness, sizeof(witness)) == sizeof(witness);
 
-	if (counters->fd < 0 || (counters->page && read_in_user_space(kernel, group)))
-		return;
-
-	ssize_t size = read(counters->fd, words, expected);
-
-	if (size != expected && !recover(kernel, group, size, expected))
-		return;
-	for (size_t i = 0; i < count; i++)
-		cells[counters[i].event].count =
-			(struct raw_count){ words[first_value + i], words[1], words[2] };
+	group_read_counters(kernel, group);
+	if (has_witness &&
+	    cell_of(kernel, group, 0)->count.enabled < witness[1] - witness[1] / SLACK_DIVISOR)
+		mark_group(kernel, group, CELL_UNPINNED);
 }
 
 static struct tally_error *read_all(struct source *source)
 {
-	struct kernel_source *kernel = kernel_source_of(source);
-
-	array_for_each(group, &kernel->groups)
-		read_group(kernel, group);
+	kernel_source_read(source);
 	return NULL;
 }
 
-void kernel_source_read_event(struct source *source, size_t event)
+static bool switch_counter(int fd, bool on)
 {
-	struct kernel_source *kernel = kernel_source_of(source);
-
-	array_for_each(group, &kernel->groups) {
-		const struct counter *counters = &kernel->counters.items[group->first];
-
-		if (counters[0].event <= event && event <= counters[group->count - 1].event)
-			read_group(kernel, group);
-	}
+	return fd < 0 || !ioctl(fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 /* Groups stop in the reverse order, so that each one's stretch lies inside the one before. */
@@ -123,8 +104,8 @@ static struct tally_error *enable_all(struct source *source, bool enable)
 			&kernel->groups.items[enable ? i : kernel->groups.count - 1 - i];
 		int fd = kernel->counters.items[group->first].fd;
 
-		if (fd >= 0 && !group->at_exec &&
-		    ioctl(fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0))
+		if (!group->at_exec && (!switch_counter(enable ? fd : group->witness, enable) ||
+					!switch_counter(enable ? group->witness : fd, enable)))
 			return error_system(errno, "cannot %s counting", enable ? "start" : "stop");
 	}
 	/* Only the first start is the exec's. */
@@ -144,11 +125,12 @@ void kernel_source_retire(struct source *source, size_t place)
 	struct kernel_source *kernel = kernel_source_of(source);
 
 	for (size_t i = kernel->groups.count; i-- && kernel->groups.items[i].place >= place;) {
-		const struct open_group *group = &kernel->groups.items[i];
+		struct open_group *group = &kernel->groups.items[i];
 
 		if (group->place != place)
 			continue;
-		read_group(kernel, group);
+		group_read(kernel, group);
+		close_fd(&group->witness);
 		for (size_t member = 0; member < group->count; member++)
 			counter_close(&kernel->counters.items[group->first + member]);
 	}
@@ -165,6 +147,8 @@ static void close_all(struct source *source)
 			counter->page = NULL;
 		counter_close(counter);
 	}
+	array_for_each(group, &kernel->groups)
+		close_fd(&group->witness);
 	user_reader_free(kernel->user_reader);
 	array_free(&kernel->lessons);
 	array_free(&kernel->counters);

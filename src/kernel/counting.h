@@ -28,6 +28,3 @@ MUST_CHECK struct tally_error *kernel_source_attach(struct source *source, size_
 
 /* Takes the last reading of a thread that has ended, and gives back its descriptors. */
 void kernel_source_retire(struct source *source, size_t place);
-
-/* Reads only the groups that hold `event`. */
-void kernel_source_read_event(struct source *source, size_t event);

@@ -15,6 +15,7 @@ struct open_group {
 	size_t place;
 	size_t first; /* of its run of counters; the leader */
 	size_t count;
+	int witness; /* times a pinned group from outside, or -1 */
 	bool group_format;
 	bool on_cpu;
 	bool at_exec; /* the kernel has yet to start it, when the task calls exec */

@@ -1,4 +1,4 @@
-"""Counting against a real PMU driver. The guest has six general counters, and retires one instruction a nanosecond."""
+"""Counting against a real PMU driver, with six general counters and one instruction a nanosecond."""
 import json
 
 import pytest
@@ -21,12 +21,13 @@ def results():
     return boot({
         "short": stat("instructions:u", 1_000_000),
         "long": stat("instructions:u", 9_000_000),
-        "perf": "perf stat -x, -e instructions:u known_loop 1000000",
+        "perf short": "perf stat -x, -e instructions:u known_loop 1000000",
+        "perf long": "perf stat -x, -e instructions:u known_loop 9000000",
         "multiplexed": stat(events(12)),
         "oversized": stat(f"{{{events(9)}}}", 1_000_000),
-        "unschedulable": stat(f"{{{events(7)}}}", 1_000_000),
+        "unschedulable": f"tally stat -j -a -e '{{{events(7)}}}' true",
         "weak": stat(f"{{{events(9)}}}:W"),
-        "weak seven": stat(f"{{{events(7)}}}:W"),
+        "weak seven": f"tally stat -j -a -e '{{{events(7)}}}:W' known_loop {ROUNDS}",
         "pinned": stat(events(7, "uD"), 1_000_000),
         "refused member": stat("{branches:u,instructions:u}", 1_000_000),
         "system calls": "known_loop 1000000 instructions:u",
@@ -51,8 +52,9 @@ def test_instructions_are_exact(results):
 
 
 def test_agrees_with_perf(results):
-    # perf lengthens PATH, which the program's start-up code steps through.
-    assert counts(results["short"]) == [pytest.approx(int(results["perf"].stderr.split(",")[0]), abs=500)]
+    """perf adds to the program's environment, so only differences can be compared."""
+    short, long = (int(results[f"perf {name}"].stderr.split(",")[0]) for name in ("short", "long"))
+    assert counts(results["long"])[0] - counts(results["short"])[0] == long - short
 
 
 def test_twelve_multiplexed_events_are_within_one_percent(results):
@@ -61,6 +63,7 @@ def test_twelve_multiplexed_events_are_within_one_percent(results):
 
 
 def test_an_oversized_group_says_so(results):
+    assert counts(results["oversized"]) == counts(results["short"]) * 6 + ["<not counted>"] * 3
     assert "too large" in rows(results["oversized"])[-1]["note"]
     assert {row["note"] for row in rows(results["unschedulable"])} == {"the event got no counter"}
 
