@@ -33,13 +33,13 @@ static function *callee_of(unsigned caller)
 	return functions[(caller * 5 + 1 + 97 * (a < b ? a : b)) % FUNCTION_COUNT];
 }
 
-#define DEFINE(octal)                                              \
-	FRAMED static void function_##octal(unsigned depth)        \
-	{                                                          \
-		for (unsigned i = 0; i < 40 + octal % 7 * 30; i++) \
-			state += i;                                \
-		if (depth)                                         \
-			callee_of(octal)(depth - 1);               \
+#define DEFINE(octal)                                                \
+	FRAMED static void function_##octal(unsigned depth)          \
+	{                                                            \
+		for (unsigned i = 0; i < 40 + (octal) % 7 * 30; i++) \
+			state += i;                                  \
+		if (depth)                                           \
+			callee_of(octal)(depth - 1);                 \
 	}
 #define LIST(octal) function_##octal,
 #define EACH_8(apply, n)                                                                    \

@@ -28,14 +28,16 @@ def repeat(source: Path, target: Path, times: int) -> None:
     while at < start + size:
         kind, _, length = struct.unpack_from("<IHH", data, at)
         if kind == SAMPLE_RECORD:
-            stamps.append((len(again) + TIME_IN_SAMPLE, struct.unpack_from("<Q", data, at + TIME_IN_SAMPLE)[0]))
+            stamps.append((len(again) + TIME_IN_SAMPLE,
+                           struct.unpack_from("<Q", data, at + TIME_IN_SAMPLE)[0]))
         if kind in (SAMPLE_RECORD, FINISHED_ROUND):
             again += data[at:at + length]
         at += length
     growth = len(again) * (times - 1)
     features = bytearray(data[at:])
     for entry in range(int.from_bytes(data[72:104], "little").bit_count()):
-        struct.pack_into("<Q", features, 16 * entry, struct.unpack_from("<Q", features, 16 * entry)[0] + growth)
+        struct.pack_into("<Q", features, 16 * entry,
+                         struct.unpack_from("<Q", features, 16 * entry)[0] + growth)
     with target.open("wb") as out:
         out.write(data[:48] + struct.pack("<Q", size + growth) + data[56:at])
         for copy in range(1, times):

@@ -5,12 +5,16 @@
 #include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 
 #include "base/clock.h"
 #include "base/number.h"
 #include "common/message.h"
 
+#define DEFAULT_INPUT "perf.data"
+
 enum {
+	PIPE_PATIENCE_MS = 2000,
 	RECORDS_BETWEEN_CLOCK_READS = 1024,
 	FIRST_PROGRESS_MS = 500,
 	PROGRESS_INTERVAL_MS = 100,
@@ -74,15 +78,18 @@ static struct tally_error *check_readable(const char *option, const char *path)
 	return NULL;
 }
 
-/* As in perf, a pipe on standard input is the default; but an empty one yields to perf.data. */
+/* As in perf, a pipe on standard input is the default; but an empty or idle one is passed over. */
 static const char *default_input(void)
 {
 	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
 	struct stat status;
 
 	if (fstat(STDIN_FILENO, &status) || !S_ISFIFO(status.st_mode))
-		return "perf.data";
-	return poll(&input, 1, -1) > 0 && input.revents & POLLIN ? "-" : "perf.data";
+		return DEFAULT_INPUT;
+	if (!poll(&input, 1, access(DEFAULT_INPUT, F_OK) ? -1 : PIPE_PATIENCE_MS))
+		note("reading " DEFAULT_INPUT
+		     ", since standard input is silent; -i - waits for it");
+	return input.revents & POLLIN ? "-" : DEFAULT_INPUT;
 }
 
 struct tally_error *playback_open(struct playback *playback, const struct playback_options *options,
@@ -103,6 +110,7 @@ struct tally_error *playback_open(struct playback *playback, const struct playba
 	TRY(check_readable("--symfs", options->symfs));
 	TRY(check_readable("--kallsyms", options->kallsyms));
 	TRY(symbolizer_open(&symbols, &playback->symbolizer));
+	playback->has_symfs = options->symfs;
 	playback->max_stack = options->max_stack ? options->max_stack : UINT64_MAX;
 	playback->shows_progress = is_fancy_terminal(STDERR_FILENO);
 	playback->next_progress_ns = monotonic_ns() + FIRST_PROGRESS_MS * NS_PER_MS;
@@ -123,11 +131,28 @@ struct tally_error *playback_check_output(const struct playback *playback, const
 				 "write to another file");
 }
 
+/* A file without a build id is trusted on the machine of the recording, or under --symfs. */
+static void warn_of_foreign_names(const struct playback *playback)
+{
+	const struct dso *dso = tracker_dsos(playback->replay.tracker)->unverified;
+	const char *hostname = playback->replay.header->hostname;
+	struct utsname here;
+
+	if (dso && hostname && !playback->has_symfs && !uname(&here) &&
+	    strcmp(hostname, here.nodename))
+		note("warning: names may be wrong: the recording is from '%s', and has no build id "
+		     "to "
+		     "check this machine's '%s' against; --symfs takes a copy of that machine's "
+		     "files",
+		     hostname, dso->path);
+}
+
 static void warn_at_end(struct playback *playback)
 {
 	const struct replay *replay = &playback->replay;
 
 	erase_progress(playback);
+	warn_of_foreign_names(playback);
 	if (perfdata_warning(replay->file))
 		note("warning: %s", perfdata_warning(replay->file));
 	if (replay_lost(replay))

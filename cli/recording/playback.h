@@ -51,7 +51,7 @@ struct playback {
 	struct intern comms, pids, tids;
 	cpuset cpus;
 	uint64_t max_stack;
-	bool shows_progress, progress_is_drawn;
+	bool has_symfs, shows_progress, progress_is_drawn;
 	uint64_t records_seen, next_progress_ns;
 };
 

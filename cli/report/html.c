@@ -10,11 +10,10 @@ enum {
 };
 
 /* Defines `name` as the text of a file in page/. */
-#define EMBED(name, file)                                                                       \
-	__asm__(".pushsection .rodata\n" #name ": .incbin \"" PAGE_DIR "/" file "\"\n.byte 0\n" \
-		".popsection");                                                                 \
-	extern const char name[]                                                                \
-		__attribute__((visibility("hidden"))) /* NOLINT(bugprone-macro-parentheses) */
+#define EMBED(name, file)                                                       \
+	__asm__(".pushsection .rodata\n" #name ": .incbin \"" PAGE_DIR "/" file \
+		"\"\n.byte 0\n.popsection");                                    \
+	extern const char(name)[] __attribute__((visibility("hidden")))
 
 EMBED(page_markup, "page.html");
 EMBED(page_style, "page.css");

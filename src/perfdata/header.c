@@ -8,9 +8,11 @@ enum {
 
 static struct tally_error *keep_bytes(struct perfdata_header *header, struct cursor *bytes)
 {
-	bytes->at = (const uint8_t *)arena_strndup(&header->arena, (const char *)bytes->at,
-						   bytes->left);
-	return bytes->at ? NULL : error_no_memory();
+	const char *copy = arena_strndup(&header->arena, (const char *)bytes->at, bytes->left);
+	if (!copy)
+		return error_no_memory();
+	bytes->at = (const uint8_t *)copy;
+	return NULL;
 }
 
 static struct tally_error *guess_name(struct perfdata_header *header, struct recorded_event *event)

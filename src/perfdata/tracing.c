@@ -53,7 +53,9 @@ struct tally_error *tracing_data_parse(struct tracing_data *data, struct cursor 
 	static const char magic[] = "\x17\x08\x44tracing";
 	const char *found = cursor_bytes(in, strlen(magic));
 
-	in->overrun |= found && memcmp(found, magic, strlen(magic));
+	in->overrun |= !found || memcmp(found, magic, strlen(magic));
+	if (!found || in->overrun)
+		return NULL;
 	cursor_string(in); /* the version */
 	in->big_endian = data->big_endian = cursor_u8(in);
 	data->long_size = cursor_u8(in);

@@ -16,16 +16,16 @@ enum dso_kind {
 };
 
 struct dso {
-	enum dso_kind kind;
-	const char *path; /* "/usr/lib/libc.so.6" */
-	const char *name; /* "libc.so.6" */
-	struct build_id build_id;
+	const char *path;       /* "/usr/lib/libc.so.6" */
+	const char *name;       /* "libc.so.6" */
 	size_t number;          /* 0, 1, 2... */
 	size_t same_name;       /* a number shared by all that have this name */
 	uint64_t base;          /* where a part of the kernel starts */
-	int32_t pid;            /* of DSO_JIT */
 	struct symbol function; /* of DSO_KSYMBOL */
 	struct image *image;
+	enum dso_kind kind;
+	int32_t pid; /* of DSO_JIT */
+	struct build_id build_id;
 	bool opened;
 };
 
@@ -35,6 +35,7 @@ struct dso_table {
 	struct kernel_identity kernel;
 	bool live; /* the records come from the running kernel */
 
+	const struct dso *unverified; /* a file that gave names, though its build id is unknown */
 	struct intern keys, names;
 	ARRAY(struct dso *) dsos;
 	struct intern recorded_paths;

@@ -206,7 +206,11 @@ static struct tally_error *name_place(struct tracker *tracker, struct dso *dso, 
 	if (dso->kind == DSO_KSYMBOL)
 		place->symbol = &dso->function;
 	TRY(dso_open(&tracker->dsos, dso));
-	return dso->image ? image_symbol_at(dso->image, place->position, &place->symbol) : NULL;
+	if (dso->image)
+		TRY(image_symbol_at(dso->image, place->position, &place->symbol));
+	if (place->symbol && dso->kind == DSO_FILE && !dso->build_id.size)
+		tracker->dsos.unverified = dso;
+	return NULL;
 }
 
 /* The kernel has code outside its recorded map: init text, thunks, modules loaded later. */

@@ -35,7 +35,8 @@ def test_recursion_counts_once_towards_children(counted):
     (event,) = report(counted, "--sort", "sym")
     assert (event["name"], event["samples"], event["period"]) == ("cycles", 10, 200)
     assert [(row["sym"], row["children_percent"], row["percent"], row["children_samples"], row["samples"])
-            for row in event["rows"]] == [("main", 100, 0, 10, 0), ("leaf", 80, 80, 8, 8), ("walk", 69.5, 19.5, 6, 1),
+            for row in event["rows"]] == [("main", 100, 0, 10, 0), ("leaf", 80, 80, 8, 8),
+                                          ("walk", 69.5, 19.5, 6, 1),
                                           ("parse", 30, 0, 3, 0), ("rare;ly", 0.5, 0.5, 1, 1)]
 
 
@@ -79,7 +80,8 @@ def test_events_stay_apart(tmp_path):
     recording.stack("f", times=2, period=10)
     recording.stack("f", event=2, period=7)
     path = recording.save(tmp_path)
-    assert [(event["name"], event["rows"][0]["period"]) for event in report(path)] == [("cycles", 20), ("misses", 7)]
+    assert [(event["name"], event["rows"][0]["period"]) for event in report(path)] == [("cycles", 20),
+                                                                                       ("misses", 7)]
     assert tally("report", "-i", path, "--folded").stdout == "cycles;:1;f 2\nmisses;:1;f 1\n"
 
 
@@ -87,7 +89,8 @@ def test_separated_columns_stay_text(tmp_path):
     recording = Recording(fields=pd.USUAL | pd.CALLCHAIN)
     recording.comm(1, "=cmd()")
     recording.stack('pair<a, "b">')
-    text = tally("report", "-i", recording.save(tmp_path), "-qt,", "-s", "comm,sym", "--no-children", "-gnone").stdout
+    text = tally("report", "-i", recording.save(tmp_path), "-qt,", "-s", "comm,sym", "--no-children",
+                 "-gnone").stdout
     assert next(csv.reader(text.splitlines())) == ["100.00%", "'=cmd()", '[k] pair<a, "b">']
 
 
@@ -100,7 +103,8 @@ def test_the_deepest_stack_that_fits_a_record(tmp_path):
 
 
 @pytest.mark.parametrize("arguments", [
-    "", "-n --no-children", "-g callee", "--no-children -g caller", "-g none --sort dso", "--sort pid,cpu -g none",
+    "", "-n --no-children", "-g callee", "--no-children -g caller", "-g none --sort dso",
+    "--sort pid,cpu -g none",
     "--no-children -g none --sort srcline", "--no-children -g folded,5,count", "--show-total-period -g none",
 ])
 def test_same_as_perf(recorded, arguments):
@@ -125,10 +129,12 @@ def test_pprof(counted, tmp_path):
     assert tally("report", "-i", counted, "--pprof", path).stdout == ""
 
     def table(*arguments):
-        rows = re.findall(r"(?m)^ *(\d+) +\S+% +\S+% +(\d+) +\S+% +(\S+)$", pprof(path, "-top", "-nodefraction=0", *arguments))
+        rows = re.findall(r"(?m)^ *(\d+) +\S+% +\S+% +(\d+) +\S+% +(\S+)$",
+                          pprof(path, "-top", "-nodefraction=0", *arguments))
         return {name: (int(own), int(total)) for own, total, name in rows}
 
-    assert table() == {"leaf": (160, 160), "walk": (39, 139), "rare;ly": (1, 1), "main": (0, 200), "parse": (0, 60)}
+    assert table() == {"leaf": (160, 160), "walk": (39, 139), "rare;ly": (1, 1), "main": (0, 200),
+                       "parse": (0, 60)}
     assert table("-sample_index=samples")["walk"] == (1, 6)
     assert table("-tagfocus=comm=^:2$") == {"rare;ly": (1, 1), "main": (0, 1)}
 
@@ -143,7 +149,8 @@ def test_branches(tmp_path):
     recording = Recording(fields=pd.USUAL | pd.BRANCH_STACK)
     loop, callee = recording.function("loop"), recording.function("callee")
     for missed, cycles in ((True, 30), (False, 2), (False, 0)):
-        recording.sample(loop, misc=pd.KERNEL, branches=[(loop + 8, loop, missed, cycles, 1), (0, 0, None, 0, 0)])
+        recording.sample(loop, misc=pd.KERNEL,
+                         branches=[(loop + 8, loop, missed, cycles, 1), (0, 0, None, 0, 0)])
     recording.sample(loop, misc=pd.KERNEL, branches=[(loop + 2, callee - 4, False, 0, 4)])
     path = recording.save(tmp_path)
     assert [(row["from_sym"], row["to_sym"], row["count"], row["mispredicted"], row["mean_cycles"])
@@ -165,7 +172,8 @@ def test_unrecorded_predictions_count_as_neither(tmp_path):
 
 @pytest.mark.parametrize("arguments, words", [
     ("--sort symb", "did you mean 'sym'?"), ("--sort dso_from", "add -b"), ("-b", "record with -b"),
-    ("--percent-limit 5%", "from 0 to 100"), ("-g sideways", "no setting 'sideways'"), ("--tui", "not supported"),
+    ("--percent-limit 5%", "from 0 to 100"), ("-g sideways", "no setting 'sideways'"),
+    ("--tui", "not supported"),
     ("--json --folded", "choose one"), ("--html /no/such/folder/page", "cannot create"),
 ])
 def test_wrong_usage(counted, arguments, words):

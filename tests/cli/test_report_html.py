@@ -64,7 +64,8 @@ def table(page):
 
 
 def test_widths_follow_the_samples(page):
-    assert boxes(page) == [("all", 100), ("prog", 100), ("main", 100), ("walk", 50), ("parse", 40), ("idle", 10),
+    assert boxes(page) == [("all", 100), ("prog", 100), ("main", 100), ("walk", 50), ("parse", 40),
+                           ("idle", 10),
                            ("walk", 50), ("leaf", 10), ("leaf", 50)]
 
 

@@ -24,7 +24,8 @@ def without_library_names(text):
 
 
 @pytest.mark.parametrize("arguments", [
-    "", "-F +pid", "-F -period,-dso,+cpu", "-F comm,pid,tid,cpu,time,period,event", "-F ip,sym", "-F pid,ip,dso",
+    "", "-F +pid", "-F -period,-dso,+cpu", "-F comm,pid,tid,cpu,time,period,event", "-F ip,sym",
+    "-F pid,ip,dso",
     "-F time,addr,ip --ns", "-F sw:comm,ip,sym,symoff", "-G", "--max-stack 2", "-F comm,event -c call_graph",
     "--show-mmap-events --show-task-events",
 ])
@@ -39,7 +40,8 @@ def test_source_lines(recording):
         return re.findall(r"call_graph\.c:\d+", text)
 
     arguments = ["-G", "-F", "ip,srcline"]
-    assert lines(script(recording, *arguments)) == lines(perf("script", "-i", recording, *arguments).stdout) != []
+    assert lines(script(recording, *arguments)) == lines(perf("script", "-i", recording,
+                                                              *arguments).stdout) != []
 
 
 def test_dwarf_chains(tmp_path):
@@ -58,7 +60,8 @@ def test_dwarf_chains(tmp_path):
 @pytest.mark.parametrize("how", [[], ["-g"]])
 def test_tracepoints(tmp_path, how):
     need_root()
-    path = perf_record(tmp_path / "data", "-e", "sched:sched_switch,sched:sched_process_exec,timer:hrtimer_start",
+    path = perf_record(tmp_path / "data", "-e",
+                       "sched:sched_switch,sched:sched_process_exec,timer:hrtimer_start",
                        *how, "sleep", "0.01")
     assert "filename=" in script(path) and "function=hrtimer_wakeup" in script(path)
     for fields in ([], ["-F", "+pid"], ["-F", "event,trace,ip"]):
@@ -82,6 +85,15 @@ def test_a_rebuilt_program_is_not_used(tmp_path):
     assert "build id" in result.stderr and f"[unknown] ({program})" in result.stdout
 
 
+def test_files_of_another_machine_are_doubted(tmp_path):
+    recording = Recording()
+    recording.mmap(1, 0x10000, 0x10000, str(WORKLOAD[0]))
+    for offset in range(0x1000, 0x1400, 0x10):
+        recording.sample(0x10000 + offset)
+    result = tally("script", "-i", recording.save(tmp_path))
+    assert " spin+0x" in result.stdout and "names may be wrong" in result.stderr
+
+
 def test_filters(tmp_path):
     recording = Recording()
     recording.comm(2, "two")
@@ -97,7 +109,8 @@ def test_names_cannot_drive_the_terminal(tmp_path):
     recording.comm(1, "a\nb\x1b]0;\udcff")
     recording.stack("f\x1b[31m\r")
     path = recording.save(tmp_path)
-    for command in (["script", "--header", "--show-task-events"], ["report"], ["report", "--folded"], ["info"]):
+    for command in (["script", "--header", "--show-task-events"], ["report"], ["report", "--folded"],
+                    ["info"]):
         text = tally(*command, "-i", path, text=False).stdout.decode()
         assert "\\x1b" in text and not re.search("[\x1b\r]|a\nb", text)
 
