@@ -20,8 +20,8 @@ target_link_libraries(tally_translator PRIVATE tally_warnings ${ZYDIS_LIBRARY})
 # The vector registers and %fs stay the program's while the translator runs, so its code may
 # touch neither. The program's own stack gets its own permissions.
 target_compile_options(tally_translator PRIVATE -fPIE -mgeneral-regs-only -fno-stack-protector
-  -fno-sanitize=all -fcf-protection=none -U_FORTIFY_SOURCE
-  $<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
+  -fno-sanitize=all -fcf-protection=none -U_FORTIFY_SOURCE -fno-builtin-bcmp)
+set_source_files_properties(x86_64/strings.c PROPERTIES COMPILE_OPTIONS -fno-builtin)
 target_link_options(tally_translator PRIVATE -pie -fno-sanitize=all LINKER:-z,now,-z,noexecstack
   LINKER:--gc-sections)
 

@@ -5,8 +5,14 @@
 #include <string.h>
 #include <sys/personality.h>
 
+#include "soft/kernel_call.h"
 #include "soft/launch.h"
 #include "soft/pmu.h"
+
+static long execute(long number, const long args[5])
+{
+	return kernel_call(number, args[0], args[1], args[2], args[3], args[4]);
+}
 
 static int exec_file(struct soft_pmu *pmu, const char *path, char *const argv[])
 {
@@ -20,6 +26,7 @@ static int exec_file(struct soft_pmu *pmu, const char *path, char *const argv[])
 		.argv = argv,
 		.envp = environ,
 		.helper = pmu->helper,
+		.execute = execute,
 	};
 	int code = launch_inspect(&launch);
 
@@ -28,7 +35,10 @@ static int exec_file(struct soft_pmu *pmu, const char *path, char *const argv[])
 
 	AUTO_FREE void *scratch = malloc(launch_scratch_size(&launch));
 
-	return launch_exec(&launch, shared, handoff, scratch);
+	shared->launched = true;
+	code = launch_exec(&launch, shared, handoff, scratch);
+	shared->launched = false;
+	return code;
 }
 
 /* A file that the kernel does not recognise is taken for a shell script. */

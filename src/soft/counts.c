@@ -93,5 +93,7 @@ const char *soft_pmu_partial_reason(struct soft_pmu *pmu)
 	for (size_t i = OBSTACLE_NONE + 1; i < OBSTACLE_COUNT; i++)
 		if (pmu->view.shared->obstacles[i])
 			return reasons[i];
+	if (pmu->view.shared->launched && !pmu->view.shared->thread_count)
+		return "the translator did not get as far as the program";
 	return NULL;
 }

@@ -12,6 +12,7 @@ enum {
 	SCRIPT_DEPTH_LIMIT = 5,
 	SCRIPT_LINE_LIMIT = 256,
 	SEGMENT_LIMIT = 128,
+	LAUNCH_DECLINED = -512,
 };
 
 /*
@@ -45,6 +46,8 @@ struct launch {
 	char *const *argv;
 	char *const *envp;
 	const char *helper; /* the translator */
+	/* Makes the system call. It may decline to, by returning LAUNCH_DECLINED. */
+	long (*execute)(long number, const long args[5]);
 
 	/* Set by launch_inspect(). */
 	int fd;

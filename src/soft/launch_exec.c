@@ -123,42 +123,44 @@ static bool can_rejoin(const struct session *shared, int id)
 	       space.rlim_cur > size + LEAST_ROOM;
 }
 
-/* Returns only if the translator cannot be started. */
-static enum obstacle exec_translator(const struct launch *launch, const struct session *shared,
-				     const struct handoff *handoff, const char **scratch)
+static long exec_translator(const struct launch *launch, const struct handoff *handoff,
+			    const char **scratch)
 {
-	if (!scratch)
-		return OBSTACLE_RESOURCES;
-
 	const char **envp = scratch + argument_room(launch);
 
-	/* After the exec, a translator that could not reach the session could not say so. */
-	if (!can_rejoin(shared, handoff->session_id))
-		return OBSTACLE_CUT_OFF;
 	list_arguments(launch, scratch);
 	list_environment(launch, handoff, envp);
-	kernel_call(SYS_execve, launch->helper, scratch, envp);
-	return OBSTACLE_CUT_OFF;
+	return launch->execute(SYS_execve,
+			       (long[5]){ (long)launch->helper, (long)scratch, (long)envp });
+}
+
+static long exec_natively(const struct launch *launch)
+{
+	const long args[] = { launch->folder,     (long)launch->path, (long)launch->argv,
+			      (long)launch->envp, launch->flags,      0 };
+
+	return launch->folder == AT_FDCWD && !launch->flags ? launch->execute(SYS_execve, args + 1)
+							    : launch->execute(SYS_execveat, args);
 }
 
 int launch_exec(struct launch *launch, struct session *shared, struct handoff handoff,
 		void *scratch)
 {
-	enum obstacle obstacle = launch->obstacle;
-	long result;
+	enum obstacle obstacle = launch->obstacle
+					 ?: scratch ? OBSTACLE_CUT_OFF
+						    : OBSTACLE_RESOURCES;
+	long result = 0;
 
+	/* After the exec, a translator that could not reach the session could not say so. */
 	handoff.fd = launch->fd;
-	if (!obstacle)
-		obstacle = exec_translator(launch, shared, &handoff, scratch);
+	if (!launch->obstacle && scratch && can_rejoin(shared, handoff.session_id))
+		result = exec_translator(launch, &handoff, scratch);
 	if (launch->fd >= 0)
 		kernel_call(SYS_close, launch->fd);
-
-	shared->obstacles[obstacle]++;
-	if (launch->folder == AT_FDCWD && !launch->flags)
-		result = kernel_call(SYS_execve, launch->path, launch->argv, launch->envp);
-	else
-		result = kernel_call(SYS_execveat, launch->folder, launch->path, launch->argv,
-				     launch->envp, launch->flags);
-	shared->obstacles[obstacle]--;
+	if (result != LAUNCH_DECLINED) {
+		shared->obstacles[obstacle]++;
+		result = exec_natively(launch);
+		shared->obstacles[obstacle]--;
+	}
 	return (int)-result;
 }

@@ -134,6 +134,7 @@ struct session_stream {
 struct session {
 	struct session_settings settings;
 	_Atomic uint32_t obstacles[OBSTACLE_COUNT];
+	_Atomic bool launched;
 	_Atomic uint32_t thread_count;
 	_Atomic uint32_t site_count; /* site 0 counts nothing */
 	_Atomic uint32_t pool_used;

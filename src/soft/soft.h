@@ -29,7 +29,7 @@ MUST_CHECK struct tally_error *soft_pmu_open(const struct soft_options *options,
 					     struct soft_pmu **pmu);
 
 /* A workload's exec function, with the soft_pmu as its context. */
-int soft_pmu_exec(void *pmu, char *const argv[]);
+int soft_pmu_exec(void *context, char *const argv[]);
 
 /*
  * Every thread that the command has had, in order of creation, while it runs or after. A thread

@@ -1,3 +1,4 @@
+test_program(execs_under_signals soft_launch/execs_under_signals.c)
 test_program(works_by_address soft_launch/works_by_address.c)
 
 # A program finds the translator beside itself.
@@ -7,4 +8,9 @@ set_target_properties(soft_launch_counting_test soft_launch_records_test PROPERT
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   test_program(many_killed soft_launch/many_killed.S)
   target_link_options(program_many_killed PRIVATE -nostdlib -static)
+endif()
+
+if(TARGET tally_translator)
+  add_test(NAME soft_launch_imports COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
+    -DTRANSLATOR=$<TARGET_FILE:tally_translator> -P ${CMAKE_CURRENT_LIST_DIR}/imports.cmake)
 endif()

@@ -125,14 +125,15 @@ void counters_start(struct thread *thread, uint64_t number)
 
 	if (!number)
 		number = ++shared->thread_count;
-	thread->record = number <= SESSION_THREAD_LIMIT ? &shared->threads[number - 1] : NULL;
-
-	struct session_thread *record = thread->record;
-
-	if (!record) {
+	if (number > SESSION_THREAD_LIMIT) {
+		thread->record = NULL;
 		count_in_private(thread);
 		return;
 	}
+
+	struct session_thread *record = &shared->threads[number - 1];
+
+	thread->record = record;
 	record->foreign_ids = thread->foreign_ids |= record->foreign_ids;
 	record->pid = thread->pid;
 

@@ -12,8 +12,8 @@ static inline struct slot counters_of(struct thread *thread)
 	return (struct slot){ values, values + process.view.sizes.site_limit };
 }
 
-/* `record` is from counters_record_number() before an exec, or 0 for a new thread. */
-void counters_start(struct thread *thread, uint64_t record);
+/* `number` is from counters_record_number() before an exec, or 0 for a new thread. */
+void counters_start(struct thread *thread, uint64_t number);
 
 /* Moves the counts into the thread's record, and frees its slot. */
 void counters_stop(struct thread *thread);

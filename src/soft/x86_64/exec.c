@@ -50,6 +50,16 @@ static uint64_t ignored_faults(const struct thread *thread)
 	return ignored & FAULT_SIGNALS;
 }
 
+/* A signal that was caught and not delivered would be lost, and leave all others blocked. */
+static long execute(long number, const long args[5])
+{
+	long result = guest_syscall(
+		&(struct call){ { args[0], args[1], args[2], args[3], args[4] }, number });
+
+	return result == SYSCALL_NOT_STARTED || result == SYSCALL_RESTARTED ? LAUNCH_DECLINED
+									    : result;
+}
+
 /* The new program inherits the mask and what is ignored, so those are made real first. */
 static long replace_program(struct thread *thread, struct launch *launch, uint64_t mask)
 {
@@ -68,20 +78,16 @@ static long replace_program(struct thread *thread, struct launch *launch, uint64
 	thread->exec_scratch_size = launch_scratch_size(launch);
 	thread->exec_scratch = memory_reserve(thread->exec_scratch_size);
 	signals_hand_over(thread, ignored);
-
-	long result = SYSCALL_NOT_STARTED;
-
 	kernel_call(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof(mask));
-	if (!thread->pending)
-		result = -launch_exec(launch, process.view.shared, handoff, thread->exec_scratch);
-	else if (launch->fd >= 0)
-		kernel_call(SYS_close, launch->fd);
+
+	long result = -launch_exec(launch, process.view.shared, handoff, thread->exec_scratch);
+
 	signals_take_back(thread, ignored);
 	memory_release(TAKE(thread->exec_scratch), thread->exec_scratch_size);
 	sampler_clear(thread);
 	counters_start(thread, handoff.thread);
 	signals_set_mask(thread, mask);
-	return result;
+	return result == LAUNCH_DECLINED ? SYSCALL_NOT_STARTED : result;
 }
 
 long emulate_exec(struct thread *thread, const struct call *call)
@@ -93,7 +99,8 @@ long emulate_exec(struct thread *thread, const struct call *call)
 				 .argv = (char *const *)args[1],
 				 .envp = (char *const *)args[2],
 				 .flags = relative ? (int)args[3] : 0,
-				 .helper = process.helper };
+				 .helper = process.helper,
+				 .execute = execute };
 	long length = guest_string_length(launch.path);
 	char name[NAME_LIMIT], exe[PATH_MAX];
 

@@ -19,7 +19,11 @@ struct program {
 	char **argv;
 	char **envp;
 	const char *name;
-	const Elf64_auxv_t *auxv; /* the translator's own */
+
+	/* What the kernel gave the translator. */
+	const Elf64_auxv_t *auxv;
+	const void *own_random;
+	uint64_t own_stack_top;
 };
 
 /* Maps the ELF file and its interpreter. */

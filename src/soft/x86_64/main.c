@@ -71,16 +71,26 @@ _Noreturn static void start_program(struct thread *thread)
 static void join_session(void)
 {
 	struct session *shared = session_attach(handoff.session_id, handoff.cookie);
-	const char *helper = (const char *)getauxval(AT_EXECFN);
 
 	/* tally has ended since the exec began. */
 	if (!shared)
 		run_natively();
 	process.view = session_view(shared, shared->settings.sizes);
 	process.settings = shared->settings;
-	memcpy(process.helper, helper, MIN(strlen(helper), sizeof(process.helper) - 1));
+
 	process.session_id = handoff.session_id;
 	process.other_bytes = session_size(process.view.sizes) + OWN_IMAGE_BYTES;
+}
+
+/* The translator's own path is the last thing on its stack. */
+static void note_own_start(void)
+{
+	const char *path = (const char *)getauxval(AT_EXECFN);
+	size_t length = strlen(path);
+
+	memcpy(process.helper, path, MIN(length, sizeof(process.helper) - 1));
+	program.own_stack_top = page_up((uint64_t)path + length);
+	program.own_random = (const void *)getauxval(AT_RANDOM);
 }
 
 int main(int argc, char **argv, char **envp)
@@ -91,6 +101,7 @@ int main(int argc, char **argv, char **envp)
 	if (!argc || !read_handoff(argv, envp))
 		translator_abort(
 			"this program is a part of tally; try `tally stat --soft -- COMMAND`");
+	note_own_start();
 	join_session();
 	layout_start(getauxval(AT_BASE));
 

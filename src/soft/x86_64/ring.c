@@ -102,7 +102,7 @@ void ring_resolve(struct thread *thread)
 	for (size_t i = 0; process.settings.branch_types && i < ring_size(); i++) {
 		struct perf_branch_entry entry = entry_at(thread, i);
 
-		thread->ring_from[i] = entry.from | (uint64_t)entry.type << TYPE_SHIFT;
+		thread->ring_from[i] = entry.from + entry.type * (UINT64_C(1) << TYPE_SHIFT);
 		thread->ring_to[i] = entry.to;
 	}
 }

@@ -1,6 +1,6 @@
 /*
  * What the translator has in place of libc. The program owns %fs, the vector registers and the
- * heap, so only the string functions of runtime.c may be called, and the kernel directly.
+ * heap, so only the string functions of strings.c may be called, and the kernel directly.
  */
 #pragma once
 

@@ -31,7 +31,7 @@ struct analysis {
 /* The calls that the translator makes of its own accord, and the worst that it can bear. */
 static const struct own_call {
 	uint16_t number;
-	enum verdict tolerated;
+	uint8_t tolerated;
 	bool for_messages; /* only while tally listens */
 } own_calls[] = {
 	{ SYS_arch_prctl },

@@ -6,7 +6,7 @@
 
 #include "soft/x86_64/thread.h"
 
-#define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
+#define SIGNAL_BIT(number) (UINT64_C(1) << (((number)-1) & (SIGNAL_COUNT - 1)))
 #define EVERY_SIGNAL UINT64_MAX
 #define UNBLOCKABLE (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP))
 

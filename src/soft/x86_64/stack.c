@@ -32,14 +32,6 @@ uint64_t stack_floor(uint64_t address)
 	return stack_top - address <= STACK_GAP ? stack_top - STACK_GAP : address;
 }
 
-static uint64_t own_auxiliary(const struct program *program, uint64_t type)
-{
-	for (const Elf64_auxv_t *entry = program->auxv; entry->a_type != AT_NULL; entry++)
-		if (entry->a_type == type)
-			return entry->a_un.a_val;
-	return 0;
-}
-
 static void *place_of(const struct builder *builder, uint64_t address)
 {
 	return builder->buffer_end - (builder->top - address);
@@ -77,11 +69,10 @@ static uint64_t push_strings(struct builder *builder, char **strings, size_t cou
 static size_t make_auxiliary(struct builder *builder, const struct program *program, uint64_t name,
 			     Elf64_auxv_t auxv[AUXV_LIMIT])
 {
-	const char *own_platform = (const char *)own_auxiliary(program, AT_PLATFORM);
-	const void *random = process.settings.aslr ? (const void *)own_auxiliary(program, AT_RANDOM)
+	const void *random = process.settings.aslr ? program->own_random
 						   : "\x9d\x31\xc4\x7a\xe8\x52\x0f\xb6"
 						     "\x63\xdb\x18\xa5\x4e\xf7\x89\x2c";
-	uint64_t platform = push_string(builder, own_platform ?: "x86_64");
+	uint64_t platform = push_string(builder, "x86_64");
 	const uint64_t changes[][2] = {
 		{ AT_RANDOM, push(builder, random, RANDOM_BYTES) },
 		{ AT_PLATFORM, platform },
@@ -142,7 +133,6 @@ static void tell_kernel(struct prctl_mm_map *map, const struct image *image)
 
 static uint64_t choose_top(const struct program *program, size_t size)
 {
-	const char *own_name = (const char *)own_auxiliary(program, AT_EXECFN);
 	unsigned map_size = 0;
 
 	size = page_up(size) + INITIAL_STACK_BYTES;
@@ -155,7 +145,7 @@ static uint64_t choose_top(const struct program *program, size_t size)
 	/* If the kernel cannot be told that the arguments have moved, the old ones must stay. */
 	if (kernel_call(SYS_prctl, PR_SET_MM, PR_SET_MM_MAP_SIZE, &map_size))
 		return page_down((uint64_t)program->argv[0]);
-	return page_up((uint64_t)own_name + strlen(own_name));
+	return program->own_stack_top;
 }
 
 uint64_t stack_build(const struct program *program)

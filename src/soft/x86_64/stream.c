@@ -124,7 +124,9 @@ void stream_end(struct message *message, size_t size)
 
 	message->size = (uint32_t)roundup(size, sizeof(uint64_t));
 
-	uint64_t head = stream->head += message->size;
+	uint64_t head = stream->head + message->size;
+
+	atomic_store_explicit(&stream->head, head, memory_order_release);
 
 	atomic_store_explicit(&stream->writer, 0, memory_order_release);
 	if (head - stream->tail > SESSION_STREAM_SIZE / 8)

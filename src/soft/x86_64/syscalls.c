@@ -3,6 +3,7 @@
 #include <asm/prctl.h>
 #include <linux/sched.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/shm.h>
@@ -152,6 +153,10 @@ static long route_process_call(struct thread *thread, struct call *call)
 	case SYS_ptrace:
 		/* A debugger would see the translator, and not the program. */
 		return call->args[0] == PTRACE_TRACEME
+			       ? syscall_refuse(thread, OBSTACLE_SYSTEM_CALL)
+			       : guest_syscall(call);
+	case SYS_personality:
+		return (int)call->args[0] != -1 && (call->args[0] & READ_IMPLIES_EXEC)
 			       ? syscall_refuse(thread, OBSTACLE_SYSTEM_CALL)
 			       : guest_syscall(call);
 	case SYS_rseq:
