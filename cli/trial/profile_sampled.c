@@ -58,6 +58,17 @@ static struct tally_error *add_instructions(void *unused, struct tally_events *l
 	return events_add(list, "instructions:u");
 }
 
+/*
+ * The shortest that the kernel will not throttle, since throttled instructions go unseen. A
+ * frequency would start from a period of 1, and be throttled at once.
+ */
+static uint64_t sample_period(void)
+{
+	const uint64_t most_instructions_a_second = UINT64_C(20000000000);
+
+	return most_instructions_a_second / MAX(highest_sample_rate(), 1) | 1;
+}
+
 static void prepare_child(void *context)
 {
 	streams_redirect(((struct sampled_profile *)context)->streams);
@@ -72,11 +83,35 @@ struct tally_error *sampled_profile_open(struct sampled_profile *profile,
 	TRY(tracker_open(&(struct tracker_options){ profile->symbolizer, .live = true },
 			 &profile->tracker));
 	return sampler_open(&(struct sampler_options){ .events = profile->events,
+						       .settings.period = sample_period(),
 						       .argv = argv,
+						       .true_counts = true,
 						       .prepare_child = prepare_child,
 						       .handler = queue,
 						       .context = profile },
 			    &profile->sampler);
+}
+
+/* Samples that came late or were lost still give the shares, and the counter gives the whole. */
+static struct tally_error *scale_to_true_count(struct sampled_profile *profile)
+{
+	struct function_counts *functions = profile->target.functions;
+	double sampled = 0, counted = 0;
+	struct true_count count;
+
+	for (size_t i = 0; i < profile->events->events.count; i++) {
+		TRY(sampler_true_count(profile->sampler, i, &count));
+		counted += count.is_scaled ? 0 : (double)count.value;
+	}
+	if (!functions->samples) { /* too short a run: it stands as one sample, with no name */
+		functions->samples = 1;
+		return functions_add(functions, "[unknown]", (uint64_t)counted);
+	}
+	array_for_each(instructions, &functions->instructions)
+		sampled += (double)*instructions;
+	array_for_each(instructions, &functions->instructions)
+		*instructions = (uint64_t)((double)*instructions * MAX(counted / sampled, 1));
+	return NULL;
 }
 
 struct tally_error *sampled_profile_follow(struct sampled_profile *profile)
@@ -89,7 +124,8 @@ struct tally_error *sampled_profile_follow(struct sampled_profile *profile)
 	}
 	TRY(sampler_finish(profile->sampler));
 	order_finish(&profile->order);
-	return take_queued(profile);
+	TRY(take_queued(profile));
+	return scale_to_true_count(profile);
 }
 
 void sampled_profile_close(struct sampled_profile *profile)
