@@ -24,6 +24,8 @@ EVENT_SETS = {"all": EVENTS, "plain": ("instructions", "branches")}
 # Small, because glibc spends 500 instructions on each variable, and the oracle steps through them.
 ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LC_ALL": "C"}
 
+NO_LEAK_CHECK = {"ASAN_OPTIONS": "detect_leaks=0"}  # it needs ptrace
+
 needs_translator = pytest.mark.skipif(platform.machine() != "x86_64", reason="the translator is for x86-64")
 
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from soft_support import needs_translator
+from soft_support import NO_LEAK_CHECK, needs_translator
 from support import PROGRAMS, TALLY, run, tally
 
 WORK = PROGRAMS / "adjustable"
@@ -136,8 +136,10 @@ def test_baseline_is_replaced_whole_and_through_a_link(base, tmp_path):
     assert json.loads(base.read_text())["functions"]["steady_work"] == 3
 
 
-def test_it_needs_no_perf_events(base):
-    run(PROGRAMS / "forbid_tracing", TALLY, "check", "--against", base, "--tolerance", "0", "--", *UNCHANGED)
+def test_it_needs_no_perf_events(tmp_path):
+    for option in "--save", "--against":
+        run(PROGRAMS / "forbid_tracing", TALLY, "check", option, tmp_path / "base", "--tolerance", "0", "--",
+            *UNCHANGED, env=NO_LEAK_CHECK)
 
 
 def test_input_reaches_the_command(tmp_path):
