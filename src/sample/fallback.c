@@ -80,6 +80,23 @@ static struct tally_error *substitute(struct tally_events *list, struct tally_ev
 	return event->label ? NULL : error_no_memory();
 }
 
+/*
+ * Regrouping parts software PMUs from each other, as perf does, though the kernel takes any mix.
+ * A group that is read as a whole has to stay whole, so its members pass for the leader's kind.
+ */
+static void hold_read_groups_together(struct tally_events *list)
+{
+	const struct tally_event *leader = NULL;
+
+	array_for_each(event, &list->events) {
+		if (!leader || leader->group != event->group)
+			leader = event;
+		if (leader->sample_read && leader->pmu && pmu_is_software(leader->pmu) &&
+		    event->pmu && pmu_is_software(event->pmu))
+			event->pmu = leader->pmu;
+	}
+}
+
 struct building {
 	const struct sample_choice *choice;
 	bool soft, branches;
@@ -106,6 +123,7 @@ static struct tally_error *add_events(void *context, struct tally_events *list)
 			TRY(substitute(list, event, "cpu-clock"));
 		}
 	}
+	hold_read_groups_together(list);
 	return NULL;
 }
 
