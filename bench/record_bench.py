@@ -26,8 +26,8 @@ def compare_with_perf(folder: Path) -> None:
 
 def compare_on_soft_pmu(folder: Path) -> None:
     record = [TALLY, "record", "--soft", "-q", "-o", str(folder / "soft.data")]
-    prefixes: list[list[str]] = [[], [TALLY, "stat", "--soft", "-e", "instructions:u,branches:u", "--"], [*record, "--"],
-                [*record, "-b", "--"]]
+    count = [TALLY, "stat", "--soft", "-e", "instructions:u,branches:u", "--"]
+    prefixes: list[list[str]] = [[], count, [*record, "--"], [*record, "-b", "--"]]
     sampling, branching = [], []
     for name, command in workloads(folder):
         native, counted, sampled, with_branches = side_by_side([[*prefix, *command] for prefix in prefixes],

@@ -155,14 +155,18 @@ struct tally_error *writer_commit(struct writer *writer)
 }
 
 /* Ids go into the data as well, where a pipe needs them and an unfinished file has them. */
-static struct tally_error *note_build_id(struct writer *writer,
-					 const struct perf_event_header *mapping)
+static struct tally_error *add_mapping(struct writer *writer,
+				       const struct perf_event_header *record, struct text *out)
 {
-	struct text *records = &writer->build_ids.records;
-	size_t known = records->length;
+	struct text *ids = &writer->build_ids.records;
+	AUTO_TEXT struct text mapping = { 0 };
+	size_t known = ids->length;
 
-	TRY(build_ids_note(&writer->build_ids, mapping));
-	text_append(&writer->ready, text_string(records) + known, records->length - known);
+	text_append(&mapping, record, record->size);
+	TRY(text_check(&mapping));
+	TRY(build_ids_note(&writer->build_ids, mapping.bytes, mapping.length));
+	text_append(&writer->ready, text_string(ids) + known, ids->length - known);
+	text_append(out, mapping.bytes, mapping.length);
 	return NULL;
 }
 
@@ -171,8 +175,9 @@ struct tally_error *writer_add(struct writer *writer, const struct perf_event_he
 	struct text *out = writer->zstd ? &writer->unpacked : &writer->ready;
 
 	if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2)
-		TRY(note_build_id(writer, record));
-	text_append(out, record, record->size);
+		TRY(add_mapping(writer, record, out));
+	else
+		text_append(out, record, record->size);
 	writer->round_has_records = true;
 	return out->length < FLUSH_SIZE ? NULL : writer_flush(writer);
 }

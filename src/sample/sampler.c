@@ -80,6 +80,19 @@ static struct tally_error *deliver_sample(struct sampler *sampler, struct sample
 	return sampler->options.handler(sampler->options.context, record);
 }
 
+/*
+ * Once one event has asked for build ids in mappings, Linux 6.1 marks every later event's record as
+ * holding one, though it does not. So tally never asks, and takes another profiler's mark off.
+ */
+static const struct perf_event_header *without_stray_mark(struct sampler *sampler,
+							  const struct perf_event_header *mapping)
+{
+	struct perf_event_header *copy = memcpy(sampler->edited, mapping, mapping->size);
+
+	copy->misc &= (uint16_t)~PERF_RECORD_MISC_MMAP_BUILD_ID;
+	return copy;
+}
+
 static bool was_denied_inheritance(const struct sampler *sampler)
 {
 	if (sampler->scope.cpus || sampler->options.settings.no_inherit)
@@ -98,6 +111,8 @@ static struct tally_error *deliver(void *context, const struct perf_event_header
 
 	if (record->type == PERF_RECORD_SAMPLE)
 		return deliver_sample(sampler, sampled, record);
+	if (record->type == PERF_RECORD_MMAP2)
+		record = without_stray_mark(sampler, record);
 	if (record->type == PERF_RECORD_THROTTLE)
 		sampled->throttles++;
 	if (record->type == PERF_RECORD_FORK)

@@ -26,7 +26,7 @@ def fired_by(probe, key):
 @pytest.mark.parametrize("period", [17 * 4096, 100_000, 99_991])
 @pytest.mark.parametrize("event, loop, each_turn", [
     ("instructions", "loop", 2), ("instructions", "loop8", 17), ("branches", "loop", 1),
-                                                    ("branches", "loop8", 8)])
+    ("branches", "loop8", 8)])
 def test_the_software_pmu_s_estimate_is_within_one_percent(tmp_path, event, loop, each_turn, period):
     turns = 1010 * period // each_turn
     probe, = cpc(tmp_path, "--soft", f"{event}-user-{period}", "--", HOT_SPOTS, loop, turns)

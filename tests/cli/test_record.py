@@ -11,6 +11,7 @@ import pytest
 
 from sampling import (HOT_SPOTS, info, need_kernel_sampling, need_tracepoint, perf_chains, perf_rows,
                       perf_script, perf_symbols, record, running, wait_until)
+from soft_support import needs_translator
 from support import TALLY, need_program, run, tally
 
 SPLIT = (HOT_SPOTS, "split", 50_000_000)
@@ -100,6 +101,14 @@ def test_leader_sampling_adds_up(tmp_path, processes):
     assert 2000 * processes < totals["page-faults"] < 2400 * processes
 
 
+def test_a_leader_reads_events_of_other_pmus(tmp_path):
+    need_tracepoint("syscalls:sys_enter_madvise")
+    path, _, _ = record(tmp_path, "-e", "{page-faults,syscalls:sys_enter_madvise}:S", "-c", 1,
+                        HOT_SPOTS, "faults", 100)
+    rows = perf_rows(path, "event,period,ip,sym")
+    assert [(row[0], row[-1]) for row in rows if "madvise" in row[1]] == [("1", "touch")]
+
+
 def test_tracepoints_carry_their_formats_and_filters(tmp_path):
     need_tracepoint("syscalls:sys_enter_close")
     closer = ("python3", "-c", "import os\nfor _ in range(3): os.close(os.dup2(0, 0x77))")
@@ -122,11 +131,26 @@ def test_a_pipe_holds_only_the_recording(tmp_path, flags):
         assert len(re.findall(rb"page-faults:u: +\w+ touch", script)) == 100
 
 
+def build_id(path):
+    return re.search(r"Build ID: (\w+)", run(need_program("readelf"), "-n", path).stdout)[1]
+
+
 def test_build_ids_are_those_of_the_files(tmp_path):
     path, _, _ = record(tmp_path, *FAULTS, HOT_SPOTS, "faults", 10)
     listed = run(need_program("perf"), "buildid-list", "-i", path).stdout
-    expected = re.search(r"Build ID: (\w+)", run(need_program("readelf"), "-n", HOT_SPOTS).stdout)[1]
-    assert f"{expected} {HOT_SPOTS}" in listed
+    assert f"{build_id(HOT_SPOTS)} {HOT_SPOTS}" in listed
+
+
+@pytest.mark.parametrize("event", ["page-faults:u", pytest.param("soft/calls/", marks=needs_translator)])
+def test_a_program_that_is_replaced_keeps_both_build_ids(tmp_path, event):
+    script = f"cp /bin/true prog; ./prog; sleep 1; cp {HOT_SPOTS} new; mv new prog; ./prog faults 100"
+    path, _, _ = record(tmp_path, "-e", event, "-c", 1, "sh", "-c", script)
+    listed = run(need_program("perf"), "buildid-list", "-i", path).stdout
+    assert f"{build_id('/bin/true')} {tmp_path}/prog" in listed
+    assert f"<{build_id(HOT_SPOTS)}>]: r-xp {tmp_path}/prog" in perf_script(path, "ip", "--show-mmap-events")
+    named = tally("script", "-i", path, "-F", "ip,sym")
+    assert " fault\n" in named.stdout or " touch\n" in named.stdout
+    assert "build id" in named.stderr
 
 
 def test_kernel_samples_have_names(tmp_path):

@@ -30,6 +30,8 @@ def results(tmp_path_factory):
                  "tally script -F ip,sym",
         "too large": f"tally record -e '{TEN_EVENTS}' true",
         "weak": f"tally record -e '{TEN_EVENTS}:W' hot_spots loop 10000000 && perf evlist -g",
+        "beside perf": "perf record -q -a --buildid-mmap -o other tally record -q perf --version && "
+                       "perf script --show-mmap-events",
         "branches": "tally record -b true",
         "full": "mkdir small && mount -t tmpfs -o size=64k none small && "
                 "tally record -e page-faults -c 1 -o small/data hot_spots faults 5000",
@@ -66,6 +68,11 @@ def test_only_a_weak_group_is_split_to_fit(results):
     assert "too large" in results["too large"].expect(125).stderr
     groups = results["weak"].expect().stdout.splitlines()
     assert len(groups) == 2 and sum(group.count("instructions") for group in groups) == 10
+
+
+def test_another_profiler_does_not_spoil_the_mappings(results):
+    mappings = re.findall(r"PERF_RECORD_MMAP2 .*", results["beside perf"].expect().stdout)
+    assert mappings and not any("<" in mapping for mapping in mappings)
 
 
 def test_stacks_unwind(results):
