@@ -177,6 +177,25 @@ def test_intervals_add_up_to_the_total():
     assert len(counts) > 3 and sum(counts) == by_hand("past_32_bits")["instructions"]
 
 
+def test_control_turns_counting_on_and_off(tmp_path):
+    for name in "control", "ack":
+        os.mkfifo(tmp_path / name)
+    work = PROGRAMS / "adjustable"
+    script = (f"say() {{ echo $1 > control; head -c 5 ack > /dev/null; }}; {work} 1 30000000; say enable; "
+              f"{work} 1 10000000; say disable; {work} 1 40000000")
+    outcome = translated("sh", "-c", script, events=["instructions"], cwd=tmp_path,
+                         flags=["-D", "-1", "--control", "fifo:control,ack"])
+    assert 20e6 < outcome.counts["instructions"] < 22e6  # the shell and its helpers take the rest
+
+
+def test_it_is_chosen_where_the_kernel_cannot_count():
+    result = native(PROGRAMS / "forbid_tracing", TALLY, "stat", "-j", "-e", "instructions", BRANCHES,
+                    env=NO_LEAK_CHECK)
+    row = json.loads(result.stderr.splitlines()[0])
+    assert float(row["counter-value"]) == by_hand("branch_kinds")["instructions"]
+    assert "emulated" in row["note"]
+
+
 def test_each_thread_has_its_own_count():
     rows = json_rows("--soft", "--per-thread", "-e", "instructions:u", PROGRAMS / "counted_thread")
     assert sorted(float(row["counter-value"]) for row in rows) == [210, 606]
