@@ -24,11 +24,8 @@ static void show_row(struct page *page, const struct measure *measure, const str
 		page_cell(page, "%s", numeral_change(series->change.estimate).text);
 		page_cell(page, "%s .. %s", numeral_change(series->change.low).text,
 			  numeral_change(series->change.high).text);
-		page_cell(page, "%s (%s%g%%)", verdict_names[series->verdict],
-			  series->verdict == VERDICT_UNCLEAR ? "around "
-			  : series->verdict == VERDICT_SAME  ? "within "
-							     : "beyond ",
-			  100 * measure->threshold);
+		page_cell(page, "%g%%", 100 * measure->threshold);
+		page_cell(page, "%s", verdict_names[series->verdict]);
 	}
 	page_end_row(page);
 }
@@ -37,10 +34,11 @@ static void show_measures(struct page *page, const struct comparison *comparison
 {
 	static const char *const headings[] = { "measure", "command", "mean", "spread", "change" };
 
-	page_begin_table(page, "lrrrrrl");
+	page_begin_table(page, "lrrrrrrl");
 	for (size_t i = 0; i < COUNT_OF(headings); i++)
 		page_cell(page, "%s", headings[i]);
 	page_cell(page, "%g%% interval", 100 * comparison->confidence);
+	page_cell(page, "threshold");
 	page_cell(page, "verdict");
 	for (size_t m = 0; m < comparison->measures.count; m++)
 		for (size_t c = 0; c < comparison->contenders.count; c++)

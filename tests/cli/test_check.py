@@ -5,12 +5,17 @@ import re
 import pytest
 
 from soft_support import NO_LEAK_CHECK, needs_translator
-from support import PROGRAMS, TALLY, run, tally
+from support import PROGRAMS, TALLY, run
 
 WORK = PROGRAMS / "adjustable"
 UNCHANGED = [WORK, 4000000, 1000000]
 
 pytestmark = needs_translator
+
+
+def tally(*arguments, **options):
+    """pytest changes this variable between a fixture and its test, which moves the stack."""
+    return run(TALLY, *arguments, env={"PYTEST_CURRENT_TEST": ""}, **options)
 
 
 @pytest.fixture

@@ -116,7 +116,7 @@ def test_a_command_stays_text_in_every_format():
     lines = tally("compare", "-r3", "--markdown", *NATIVE, "true", command).stdout.splitlines()
     assert lines[1].strip() == r"Command 2: true '\<b\>\|\`x\`\\x1b\[2J\\x0a\# \[a\](b)'"
     rows = [line for line in lines if line.startswith("|")]
-    assert len(rows) == 2 + 3 * 2 and {row.count("|") for row in rows} == {8}
+    assert len(rows) == 2 + 3 * 2 and {row.count("|") for row in rows} == {9}
 
 
 def test_progress_goes_to_terminals_only():
@@ -124,9 +124,8 @@ def test_progress_goes_to_terminals_only():
     assert tally(*arguments).stderr == ""
     ours, theirs = pty.openpty()
     tally(*arguments, stderr=theirs, env={"TERM": "xterm", "NO_COLOR": ""})
-    shown = b""
-    while not shown.endswith(b"left\r\x1b[K") or b"8/8" not in shown:
-        shown += os.read(ours, 4096)
+    os.write(theirs, b"\n")
+    with open(ours, "rb") as terminal:
+        shown = terminal.readline()
     os.close(theirs)
-    os.close(ours)
-    assert b"1/8 warming up" in shown
+    assert b"1/8 warming up" in shown and b"8/8 timing" in shown and shown.endswith(b"\r\x1b[K\r\n")
