@@ -43,11 +43,8 @@ static const struct command_syntax syntax = {
 	.options = option_table,
 };
 
-static struct tally_error *check_options(const struct gpci_options *options, char **operands)
+static struct tally_error *check_options(const struct gpci_options *options)
 {
-	if (!operands[0] || operands[1])
-		return error_with_remedy(error_input("gpci takes one file"),
-					 "see 'tally gpci --help'");
 	if ((options->offset == NOT_GIVEN) != (options->length == NOT_GIVEN))
 		return error_with_remedy(error_input("--offset and --length go together"),
 					 "give both");
@@ -153,7 +150,10 @@ static struct tally_error *decode(int argc, char **argv)
 	char **operands;
 
 	TRY(options_parse(&syntax, &options, argc, argv, &operands));
-	TRY(check_options(&options, operands));
+	if (!operands[0] || operands[1])
+		return error_with_remedy(error_input("gpci takes one file"),
+					 "see 'tally gpci --help'");
+	TRY(check_options(&options));
 	TRY(gpci_read_file(strcmp(*operands, "-") ? *operands : "/dev/stdin", &bytes));
 	TRY(gpci_parse(text_string(&bytes), bytes.length, &buffer));
 	TRY(context_open_machine(&options.context, &machine));

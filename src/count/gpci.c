@@ -130,5 +130,5 @@ uint64_t gpci_value(const struct gpci_buffer *buffer, size_t element,
 					   buffer->element_size, true);
 
 	cursor_bytes(&cursor, counter->offset);
-	return cursor_unsigned(&cursor, counter->length);
+	return counter->length ? cursor_unsigned(&cursor, counter->length) : 0;
 }

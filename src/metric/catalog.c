@@ -80,7 +80,8 @@ struct metric *catalog_find(const struct catalog *catalog, const char *name,
 	char key[PMU_NAME_LIMIT];
 	size_t number;
 
-	if (!intern_find(&catalog->names, key, name_to_key(name, key), &number))
+	if (!catalog->first_of.count ||
+	    !intern_find(&catalog->names, key, name_to_key(name, key), &number))
 		return NULL;
 	for (struct metric *each = catalog->first_of.items[number]; each; each = each->namesake)
 		if (each->origin == origin && (!core || !each->core || each->core == core))
