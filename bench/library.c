@@ -70,6 +70,15 @@ static void compare_reads(uint64_t best[2])
 	tally_counters_close(counters);
 }
 
+/* A parse of 10,000 events is longer than a time slice, so wall time would count other tasks. */
+static uint64_t cpu_ns(void)
+{
+	struct timespec now;
+
+	check(!clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now));
+	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
 static uint64_t time_parse(struct tally_machine *machine, size_t count)
 {
 	static const char ten_events[] =
@@ -83,11 +92,11 @@ static uint64_t time_parse(struct tally_machine *machine, size_t count)
 		end = stpcpy(end, ten_events);
 	end[-1] = '\0';
 
-	uint64_t start = monotonic_ns();
+	uint64_t start = cpu_ns();
 
 	check(!tally_events_parse(text, machine, &events));
 
-	uint64_t taken = monotonic_ns() - start;
+	uint64_t taken = cpu_ns() - start;
 
 	tally_events_free(events);
 	free(text);

@@ -20,7 +20,8 @@ def start_up(perf: str) -> None:
 
 
 def library(*arguments: str) -> list[int]:
-    return [int(word) for word in subprocess.check_output([BUILD / "bench" / "bench_library", *arguments]).split()]
+    output = subprocess.check_output([BUILD / "bench" / "bench_library", *arguments])
+    return [int(word) for word in output.split()]
 
 
 def reading_and_parsing() -> None:

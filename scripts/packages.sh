@@ -9,7 +9,7 @@ listed_packages() {
 }
 
 is_debian() {
-	command -v apt-get >/dev/null && command -v dpkg-query >/dev/null
+	grep -qsx 'ID=debian' /etc/os-release
 }
 
 install_packages() {

@@ -39,11 +39,19 @@ static struct tally_error *new_kernel_source(struct session *session, bool inher
 	return kernel_source_new(&session->table, &options, &session->sources[SOURCE_KERNEL]);
 }
 
+/* Until its exec, the command's process is still called tally. */
+static void name_after_command(const struct session *session, struct place *place)
+{
+	snprintf(place->comm, sizeof(place->comm), "%s", basename(session->options.argv[0]));
+}
+
 static struct tally_error *attach(struct session *session, struct place place, bool uncore_only)
 {
 	size_t index = session->table.places.count;
 
-	if (place.tid > 0)
+	if (place.tid == session->workload.pid)
+		name_after_command(session, &place);
+	else if (place.tid > 0)
 		task_read_comm(place.tid, place.comm);
 	TRY(table_add_place(&session->table, place));
 	return kernel_source_attach(session->sources[SOURCE_KERNEL], index, START_WHEN_ENABLED,
@@ -125,7 +133,7 @@ static struct tally_error *attach_command(struct session *session)
 	struct place *place = &session->table.places.items[0];
 
 	place->tid = session->workload.pid;
-	snprintf(place->comm, sizeof(place->comm), "%s", basename(options->argv[0]));
+	name_after_command(session, place);
 	if (!events_use(options->events, SOURCE_KERNEL))
 		return NULL;
 	TRY(new_kernel_source(session, !options->no_inherit && !follow));

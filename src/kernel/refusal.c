@@ -187,6 +187,11 @@ static struct tally_error *describe(const struct tally_event *event, struct perf
 {
 	if ((code == EPERM || code == EACCES || code == ENOSYS) && perf_open_is_filtered())
 		return no_system_call();
+	if (code == ENOENT && scope.is_cgroup && event->pmu && pmu_is_software(event->pmu))
+		return error_with_remedy(
+			error_unsupported("the cgroup has no perf_event controller"),
+			"enabling any controller in its parent's cgroup.subtree_control brings it "
+			"in");
 	switch (code) {
 	case EACCES:
 	case EPERM:

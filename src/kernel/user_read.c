@@ -35,20 +35,24 @@ enum {
 /* The register's name is part of the instruction, so each counter needs a case of its own. */
 #define CASE(number) \
 	case number: \
-		return READ_REGISTER("pmevcntr" #number "_el0");
-#define TEN_CASES(tens)                                                                     \
-	CASE(tens##0)                                                                       \
-	CASE(tens##1)                                                                       \
-	CASE(tens##2) CASE(tens##3) CASE(tens##4) CASE(tens##5) CASE(tens##6) CASE(tens##7) \
-		CASE(tens##8) CASE(tens##9)
+		return READ_REGISTER("pmevcntr" #number "_el0")
+#define FIVE_CASES(a, b, c, d, e) \
+	CASE(a);                  \
+	CASE(b);                  \
+	CASE(c);                  \
+	CASE(d);                  \
+	CASE(e)
 
 static uint64_t read_counter(uint32_t number)
 {
 	switch (number) {
-		TEN_CASES()
-		TEN_CASES(1)
-		TEN_CASES(2)
-		CASE(30)
+		FIVE_CASES(0, 1, 2, 3, 4);
+		FIVE_CASES(5, 6, 7, 8, 9);
+		FIVE_CASES(10, 11, 12, 13, 14);
+		FIVE_CASES(15, 16, 17, 18, 19);
+		FIVE_CASES(20, 21, 22, 23, 24);
+		FIVE_CASES(25, 26, 27, 28, 29);
+		CASE(30);
 	case CYCLE_COUNTER:
 		return READ_REGISTER("pmccntr_el0");
 	default:

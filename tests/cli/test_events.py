@@ -47,7 +47,8 @@ def test_a_groups_pin_goes_to_whatever_leads():
 
 def test_explain_says_what_it_did_and_why():
     text = tally("explain", "--machine", machine("alderlake"), "{cycles,topdown-retiring}").stdout
-    for words in ("several kinds of core", "only one PMU in a group", "added: the kernel", "umask             0x80"):
+    for words in ("several kinds of core", "only one PMU in a group", "added: the kernel",
+                  "umask             0x80"):
         assert words in text
 
 
@@ -72,7 +73,8 @@ def test_list_names_parameters_and_everything_listed_parses():
     events = json.loads(tally("list", "--machine", machine("power10"), "--json").stdout)["events"]
     by_name = {event["name"]: event for event in events}
     assert by_name["hv_24x7/HPM_CCYC,domain=?,core=?/"]["parameters"] == ["domain", "core"]
-    names = [event["name"].replace("?", "1") for event in events if event["kind"] not in ("breakpoint", "vendor")]
+    names = [event["name"].replace("?", "1") for event in events
+             if event["kind"] not in ("breakpoint", "vendor")]
     assert len(explain(machine("power10"), ",".join(names))["events"]) == len(names)
 
 

@@ -24,7 +24,8 @@ def test_headers_version_script_and_libraries_agree():
 def test_the_header_and_static_library_serve_c_and_cpp(tmp_path, compiler, language, standard):
     run(need_program(compiler), f"-std={standard}", "-Wall", "-Wextra", "-pedantic", "-Werror",
         "-I", ROOT / "include", "-x", language, ROOT / "examples" / "encode_events.c", "-x", "none",
-        BUILD / "libtally.a", *(["-fsanitize=address,undefined"] if SANITIZED else []), "-o", tmp_path / "example")
+        BUILD / "libtally.a", *(["-fsanitize=address,undefined"] if SANITIZED else []),
+        "-o", tmp_path / "example")
     assert run(tmp_path / "example", "cycles", machine("alderlake")).stdout == (
         "cycles: type 0, config 0x800000000, led by event 0\n"
         "cycles: type 0, config 0x400000000, led by event 1\n")

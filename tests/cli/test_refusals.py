@@ -50,7 +50,8 @@ def test_whole_cpus_need_privileges(as_nobody):
 
 def test_another_users_process(as_nobody):
     need_root()
-    assert "may not observe" in as_nobody("stat", "-e", "faults", "-p", os.getpid(), "true", status=125).stderr
+    result = as_nobody("stat", "-e", "faults", "-p", os.getpid(), "true", status=125)
+    assert "may not observe" in result.stderr
 
 
 def test_unreadable_tracefs(as_nobody):

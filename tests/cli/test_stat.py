@@ -128,7 +128,8 @@ def test_the_workload_starts_as_it_would_alone():
 
 def test_repeats_give_the_mean_and_keep_a_failure(tmp_path):
     need("breakpoints")
-    script = f"echo >> {tmp_path}/runs; n=$(wc -l < {tmp_path}/runs); exec {WORK} writes ${{n}}000 exit $((n == 2))"
+    script = (f"echo >> {tmp_path}/runs; n=$(wc -l < {tmp_path}/runs);"
+              f"exec {WORK} writes ${{n}}000 exit $((n == 2))")
     [row] = stat("-r", "3", "-e", WRITES, "sh", "-c", script, status=1)
     assert float(row["counter-value"]) == 2000
     assert row["variance"] == 28.87  # the deviation is 1000, so the mean's error is 1000 / sqrt(3)

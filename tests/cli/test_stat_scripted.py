@@ -158,7 +158,8 @@ def test_aggregation_by_cache_cluster_and_node(tmp_path):
     for cpu in range(8):
         folder, pair = f"devices/system/cpu/cpu{cpu}", cpu // 2 * 2
         lines += [f"{folder}/topology/cluster_id\t{pair}", f"{folder}/topology/physical_package_id\t0",
-                  f"{folder}/cache/index0/level\t2", f"{folder}/cache/index0/shared_cpu_list\t{pair}-{pair + 1}",
+                  f"{folder}/cache/index0/level\t2",
+                  f"{folder}/cache/index0/shared_cpu_list\t{pair}-{pair + 1}",
                   f"{folder}/cache/index1/level\t3", f"{folder}/cache/index1/shared_cpu_list\t0-7"]
     snapshot.write_text("\n".join([*lines, "bus/event_source/devices/cpu/type\t4",
                                    "devices/system/cpu/online\t0-7"]))

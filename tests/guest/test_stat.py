@@ -31,7 +31,8 @@ def results():
         "pinned": stat(events(7, "uD"), 1_000_000),
         "refused member": stat("{branches:u,instructions:u}", 1_000_000),
         "system calls": "known_loop 1000000 instructions:u",
-        "user reads": "sysctl -qw kernel.perf_user_access=1 && known_loop 1000000 '{instructions:u,cycles:u}'",
+        "user reads": "sysctl -qw kernel.perf_user_access=1 && "
+                      "known_loop 1000000 '{instructions:u,cycles:u}'",
         "soft": "tally stat --soft true",
         "paranoid": "echo 'user:x:1000:1000::/:/bin/sh' > /tmp/passwd; mkdir -p /etc; cp /tmp/passwd /etc;"
                     "su user -c '/test/tally stat true'",
