@@ -53,7 +53,7 @@ static inline uint64_t cursor_unsigned(struct cursor *cursor, size_t size)
 	const void *bytes = cursor_bytes(cursor, size);
 	uint64_t value = 0;
 
-	if (!bytes)
+	if (!bytes || !size)
 		return 0;
 	memcpy(&value, bytes, size);
 	return cursor->big_endian ? be64toh(value) >> (64 - 8 * size) : le64toh(value);
