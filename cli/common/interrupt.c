@@ -35,11 +35,20 @@ struct tally_error *interrupts_catch(void)
 	return NULL;
 }
 
+int interrupt_take_only(bool *from_terminal)
+{
+	int taken = atomic_exchange(&caught, 0);
+
+	*from_terminal = taken & FROM_TERMINAL;
+	return taken & ~FROM_TERMINAL;
+}
+
 int interrupt_take(pid_t command)
 {
-	int taken = atomic_exchange(&caught, 0), signal = taken & ~FROM_TERMINAL;
+	bool from_terminal;
+	int signal = interrupt_take_only(&from_terminal);
 
-	if (signal && command > 0 && !(taken & FROM_TERMINAL))
+	if (signal && command > 0 && !from_terminal)
 		kill(command, signal);
 	return signal;
 }

@@ -15,3 +15,6 @@ MUST_CHECK struct tally_error *interrupts_catch(void);
  * the terminal has sent the signal to both.
  */
 int interrupt_take(pid_t command);
+
+/* The same, but passing it on is left to the caller. */
+int interrupt_take_only(bool *from_terminal);

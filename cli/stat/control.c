@@ -98,6 +98,9 @@ enum control_command control_next(struct control *control)
 		size_t length = strcspn(line, "\r\n");
 
 		line[length] = '\0';
+		for (size_t end = length;
+		     end && length < control->pending_length && line[end - 1] == ' '; end--)
+			line[end - 1] = '\0';
 
 		/* Like perf, take a whole command without its newline. */
 		enum control_command command = command_named(line);

@@ -109,6 +109,12 @@ static struct tally_error *assign_cgroups(const struct stat_options *options,
 			   names.count > 1;
 		if (written < names.count && *names.items[written])
 			event->cgroup = names.items[written];
+		if (event != list->events.items && event->group == event[-1].group &&
+		    strcmp(event->cgroup ? event->cgroup : "",
+			   event[-1].cgroup ? event[-1].cgroup : ""))
+			return error_input(
+				"-G puts '%s' in another cgroup than the rest of its group",
+				event->label);
 	}
 	return written + 1 < names.count
 		       ? error_input("-G names more cgroups than there are events")
@@ -156,7 +162,7 @@ static struct tally_error *add_events(void *context, struct tally_events *list)
 	const struct stat_job *job = context;
 	const struct stat_options *options = &job->options;
 
-	if (options->no_events)
+	if (options->no_events && !options->events.count)
 		return NULL;
 	if (options->cputype)
 		TRY(choose_core(list, options->cputype));

@@ -7,6 +7,7 @@
 #include "base/escape.h"
 #include "count/reading.h"
 #include "kernel/refusal.h"
+#include "output/counts.h"
 #include "soft/soft.h"
 
 enum {
@@ -198,6 +199,14 @@ static struct tally_error *note_bucket(struct notes *notes, const struct bucket 
 	return NULL;
 }
 
+static bool has_columns(const struct result *result)
+{
+	array_for_each(figure, &result->buckets.items[0].figures)
+		if (figure_is_column(figure))
+			return true;
+	return false;
+}
+
 struct tally_error *notes_on_result(struct notes *notes, const struct result *result)
 {
 	const struct stat_options *options = notes->options;
@@ -206,6 +215,9 @@ struct tally_error *notes_on_result(struct notes *notes, const struct result *re
 
 	array_for_each(bucket, &result->buckets)
 		TRY(note_bucket(notes, bucket, result->lines.count));
+	if (options->metric_only && notes->for_people && !has_columns(result))
+		TRY(say(notes, "", "these events give no figure for --metric-only to show",
+			"add -M or --metric"));
 	if (notes->translated && !frame_says_so && (notes->for_people || notes->as_comments))
 		TRY(say(notes, "",
 			"times, and the kernel's counts, include the software PMU's translation",

@@ -202,6 +202,8 @@ static struct tally_error *check_combinations(const struct stat_options *o)
 		{ o->output && o->log_fd != NOT_GIVEN, "-o and --log-fd cannot be combined" },
 		{ o->log_fd != NOT_GIVEN && o->log_fd > INT32_MAX,
 		  "--log-fd needs an open descriptor" },
+		{ o->separator && strpbrk(o->separator, "0123456789.\"\n"),
+		  "-x needs a separator without digits, dots or quotes" },
 		{ o->all_user && o->all_kernel, "--all-user and --all-kernel cannot be combined" },
 		{ has_interval && (!o->interval_ms || o->interval_ms > LONGEST_MS),
 		  "-I needs a time of 1 ms or more, and under a century" },
@@ -246,6 +248,7 @@ struct tally_error *stat_options_parse(struct stat_options *options, int argc, c
 	options->command = *operands ? operands : NULL;
 	if (options->separator && !strcmp(options->separator, "\\t"))
 		options->separator = "\t";
+	options->topdown |= options->topdown_level != NOT_GIVEN;
 	return check_combinations(options);
 }
 

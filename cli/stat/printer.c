@@ -37,6 +37,8 @@ struct tally_error *printer_open(struct printer *printer, const struct stat_opti
 {
 	*printer = (struct printer){ options, events };
 	TRY(tabulator_new(events, &options->tabulate, &printer->tabulator));
+	if (options->prometheus)
+		TRY(file_check_replaceable(options->prometheus));
 	TRY(open_sink(printer));
 	notes_begin(&printer->notes, options, printer->sink.fd == STDERR_FILENO, events);
 	return NULL;

@@ -8,13 +8,15 @@
 
 /* Attached tasks are not tally's children, so their end has to be looked for. */
 #define TASK_POLL_NS (50 * NS_PER_MS)
+#define RELAY_DELAY_NS (500 * NS_PER_MS)
 #define TERMINATION_GRACE_NS (2 * NS_PER_SECOND)
 
 struct run {
 	struct stat_job *job;
 	struct session *session;
 	uint64_t intervals; /* printed so far */
-	uint64_t enable_at, interval_at, timeout_at;
+	uint64_t enable_at, interval_at, timeout_at, relay_at;
+	int relayed_signal;
 	bool stopped; /* the count is over */
 	bool ended;   /* and so is the command */
 	bool abandon_command;
@@ -69,22 +71,37 @@ static struct tally_error *obey_control(struct run *run)
 	return NULL;
 }
 
-/* The first interrupt is the command's to act on. A second one stops the wait for it. */
+/*
+ * The first interrupt is the command's to act on; a second stops the wait for it. One that was sent
+ * to the whole process group has reached it already, so it gets time to end before tally passes it
+ * on.
+ */
 static void heed_interrupt(struct run *run)
 {
 	pid_t command = session_workload(run->session)->pid;
+	bool from_terminal;
+	int signal = interrupt_take_only(&from_terminal);
 
-	if (!interrupt_take(command))
+	if (command && monotonic_ns() >= run->relay_at) {
+		kill(command, run->relayed_signal);
+		run->relay_at = NEVER;
+	}
+	if (!signal)
 		return;
 	run->abandon_command |= run->job->interrupted || !command;
 	run->job->interrupted = true;
+	if (!from_terminal) {
+		run->relayed_signal = signal;
+		run->relay_at = monotonic_ns() + RELAY_DELAY_NS;
+	}
 }
 
 static struct tally_error *wait_for_something(struct run *run)
 {
 	const struct stat_job *job = run->job;
 	bool watches_tasks = !job->options.command && job->target.tasks.count;
-	uint64_t deadline = MIN(MIN(run->enable_at, run->interval_at), run->timeout_at);
+	uint64_t deadline =
+		MIN(MIN(run->enable_at, run->interval_at), MIN(run->timeout_at, run->relay_at));
 	bool has_input;
 
 	if (watches_tasks)
@@ -198,19 +215,22 @@ static struct tally_error *start(struct run *run, bool *started)
 /* Results are printed before the session closes, since closing a tracepoint takes a while. */
 static struct tally_error *count_once(struct stat_job *job, bool is_last, bool *go_on)
 {
-	CLEANUP(run_free) struct run run = { job };
+	CLEANUP(run_free) struct run run = { job, .relay_at = NEVER };
 	struct printer *printer = &job->printer;
 
 	TRY(open_session(&run));
 	TRY(start(&run, go_on));
 	if (!*go_on)
 		return NULL;
-	TRY(count_until_stopped(&run));
+
+	AUTO_ERROR struct tally_error *failure = count_until_stopped(&run);
 
 	const struct workload *command = session_workload(run.session);
 	struct cpu_time times;
 
+	run.abandon_command |= failure != NULL;
 	TRY(await_command(&run));
+	TRY(TAKE(failure));
 	keep_status(job, workload_exit_status(command));
 	times = cpu_time_of_usage(&command->usage);
 	/* A run that was cut short would drag the mean down. */
@@ -233,6 +253,7 @@ static struct tally_error *run_hook(struct stat_job *job, const char *option, co
 {
 	char *const argv[] = { "/bin/sh", "-c", (char *)script, NULL };
 	CLEANUP(workload_destroy) struct workload shell = { 0 };
+	bool has_input;
 
 	if (!script)
 		return NULL;
@@ -240,7 +261,15 @@ static struct tally_error *run_hook(struct stat_job *job, const char *option, co
 	TRY(workload_release(&shell));
 	TRY(workload_await_exec(&shell, argv[0]));
 	workload_reap(&shell, true);
-	if (!workload_exit_status(&shell))
+	TRY(signals_wait(-1, 0, &has_input));
+
+	int interrupt = interrupt_take(0);
+
+	if (interrupt) {
+		keep_status(job, 128 + interrupt);
+		*go_on = false;
+	}
+	if (interrupt || !workload_exit_status(&shell))
 		return NULL;
 	note("the %s command failed with status %d", option, workload_exit_status(&shell));
 	keep_status(job, workload_exit_status(&shell));

@@ -4,8 +4,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 struct tally_error *file_read(const char *path, size_t limit, struct text *out)
 {
@@ -131,10 +133,25 @@ static int write_and_close(int fd, const void *bytes, size_t size)
 	return code;
 }
 
+struct tally_error *file_check_replaceable(const char *path)
+{
+	AUTO_FREE char *copy = strdup(path);
+	struct stat file;
+
+	if (!copy)
+		return error_no_memory();
+	if (!stat(path, &file) && !S_ISREG(file.st_mode))
+		return error_input("'%s' is not a regular file, so cannot be replaced", path);
+	if (access(dirname(copy), W_OK | X_OK))
+		return error_input_errno(errno, "cannot create '%s'", path);
+	return NULL;
+}
+
 struct tally_error *file_replace(const char *path, const void *bytes, size_t size)
 {
 	AUTO_TEXT struct text draft = { 0 };
 
+	TRY(file_check_replaceable(path));
 	text_printf(&draft, "%s.%d.tmp", path, (int)gettid());
 	TRY(text_check(&draft));
 

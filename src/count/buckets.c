@@ -53,7 +53,9 @@ static struct tally_error *map_one_to_one(struct bucket_map *map, const struct c
 {
 	char name[NAME_SIZE];
 
-	TRY(array_resize(&map->names, MAX(map->names.count, table->places.count)));
+	while (map->names.count > table->places.count)
+		free(map->names.items[--map->names.count]);
+	TRY(array_resize(&map->names, table->places.count));
 	for (size_t i = 0; i < table->places.count; i++) {
 		const struct place *place = &table->places.items[i];
 

@@ -13,7 +13,7 @@ bool events_use(const struct tally_events *list, enum event_source source)
 
 static bool can_be_emulated(const struct tally_event *event)
 {
-	return !event->attr.perf.exclude_user &&
+	return !event->attr.perf.exclude_user && !event->attr.perf.exclude_host &&
 	       (event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS) ||
 		event_is(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS));
 }

@@ -18,7 +18,8 @@ struct tally_counters {
 	struct tally_events *events;
 	struct count_table table; /* of one place */
 	struct source *kernel;
-	struct source *tool; /* or NULL */
+	struct source *tool;           /* or NULL */
+	struct session_options target; /* none, which is the caller */
 	struct stopwatch watch;
 	struct line_plans plans;
 	ARRAY(struct cell) zero; /* the table at the last reset */
@@ -62,17 +63,18 @@ static struct tally_error *check_refusals(struct count_table *table, bool strict
 
 static struct tally_error *open_sources(struct tally_counters *counters, uint64_t flags)
 {
-	static const struct session_options of_caller = { 0 };
+
 	struct kernel_options options = { .inherit = flags & TALLY_COUNT_CHILDREN,
 					  .user_reads = true };
 	struct count_table *table = &counters->table;
 
+	counters->target.no_inherit = !options.inherit;
 	TRY(table_init(table, counters->events));
 	TRY(table_add_place(table, (struct place){ .tid = 0, .cpu = -1 }));
 	TRY(kernel_source_new(table, &options, &counters->kernel));
 	TRY(kernel_source_attach(counters->kernel, 0, START_WHEN_ENABLED, false));
 	if (events_use(counters->events, SOURCE_TOOL))
-		TRY(tool_source_new(table, &of_caller, NULL, &counters->tool));
+		TRY(tool_source_new(table, &counters->target, NULL, &counters->tool));
 	stopwatch_start(&counters->watch);
 	TRY(table_settle(table));
 	return check_refusals(table, flags & TALLY_COUNT_STRICT);
@@ -175,7 +177,8 @@ ALWAYS_INLINE void make_reading(struct tally_counters *counters, const struct li
 	int64_t value = (int64_t)(now->count.value - zero->value);
 	int64_t enabled = (int64_t)(now->count.enabled - zero->enabled);
 
-	if (plan->count > 1 || now->state != CELL_COUNTING || value < 0 || enabled <= 0 ||
+	if (plan->count > 1 || counters->table.outcomes.items[index].partial ||
+	    now->state != CELL_COUNTING || value < 0 || enabled <= 0 ||
 	    now->count.running - zero->running != (uint64_t)enabled || plan->event->snapshot) {
 		make_any_reading(counters, plan, reading);
 		return;

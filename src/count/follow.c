@@ -43,7 +43,9 @@ static struct tally_error *adopt(struct follower *follower, pid_t tid, bool coun
 
 static void forget(struct follower *follower, struct followed_task *task)
 {
-	kernel_source_retire(follower->kernel, task->place);
+	/* Closing the last event of a tracepoint is slow, so the first thread's stay open. */
+	if (task->place)
+		kernel_source_retire(follower->kernel, task->place);
 	*task = *array_last(&follower->tasks);
 	follower->tasks.count--;
 }

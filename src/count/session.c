@@ -8,6 +8,7 @@
 #include "count/sources.h"
 #include "kernel/counting.h"
 #include "machine/topology.h"
+#include "source/privileged.h"
 #include "source/stopwatch.h"
 
 /* How often to start again when a process makes threads while tally attaches to it. */
@@ -126,6 +127,20 @@ static struct tally_error *attach_tasks(struct session *session)
 	return attach_uncore(session);
 }
 
+static void mark_if_unobservable(struct session *session)
+{
+	struct count_table *table = &session->table;
+
+	if (!command_sheds_counters(session->options.argv[0]))
+		return;
+	for (size_t i = 0; i < table->outcomes.count; i++)
+		if (table->events->events.items[i].source == SOURCE_KERNEL &&
+		    table_cell(table, 0, i)->state == CELL_COUNTING)
+			table->outcomes.items[i].partial =
+				"the kernel stops counting a setuid, privileged or "
+				"unreadable program as it starts; count its CPU with -a";
+}
+
 static struct tally_error *attach_command(struct session *session)
 {
 	const struct session_options *options = &session->options;
@@ -140,6 +155,7 @@ static struct tally_error *attach_command(struct session *session)
 	TRY(kernel_source_attach(session->sources[SOURCE_KERNEL], 0,
 				 options->start_disabled ? START_WHEN_ENABLED : START_AT_EXEC,
 				 false));
+	mark_if_unobservable(session);
 	TRY(attach_uncore(session));
 	if (!follow)
 		return NULL;

@@ -7,6 +7,7 @@
 
 struct followed_thread {
 	size_t place;
+	uint64_t unborn_ns; /* counting time that had passed before it began, at least */
 	uint64_t seen[SOFT_EVENT_COUNT];
 };
 
@@ -15,6 +16,7 @@ struct soft_source {
 	struct soft_pmu *pmu;
 	enum soft_places places;
 	bool enabled;
+	uint64_t last_read_ns;
 	ARRAY(struct followed_thread) threads;
 	struct intern claimed; /* the places that a thread has taken */
 	size_t first_unclaimed;
@@ -22,7 +24,8 @@ struct soft_source {
 
 static bool is_countable(const struct tally_event *event)
 {
-	return event->source == SOURCE_SOFT && !event->attr.perf.exclude_user;
+	return event->source == SOURCE_SOFT && !event->attr.perf.exclude_user &&
+	       !event->attr.perf.exclude_host;
 }
 
 /* The kernel source may have given the thread a place already. Thread ids get reused. */
@@ -44,6 +47,13 @@ static struct tally_error *find_place(struct soft_source *soft, const struct sof
 	return NULL;
 }
 
+static struct tally_error *place_thread(struct soft_source *soft, const struct soft_thread *thread,
+					struct followed_thread *followed)
+{
+	followed->unborn_ns = soft->last_read_ns;
+	return find_place(soft, thread, &followed->place);
+}
+
 static void add_progress(struct soft_source *soft, struct followed_thread *followed,
 			 const struct soft_thread *thread)
 {
@@ -57,7 +67,8 @@ static void add_progress(struct soft_source *soft, struct followed_thread *follo
 			cell->state = CELL_COUNTING;
 			cell->count.value +=
 				soft->enabled ? thread->counts[id] - followed->seen[id] : 0;
-			cell->count.enabled = cell->count.running = table->enabled_ns;
+			cell->count.enabled = cell->count.running =
+				table->enabled_ns - followed->unborn_ns;
 		}
 		cell++;
 	}
@@ -79,12 +90,14 @@ static struct tally_error *read_soft(struct source *source)
 		if (i == soft->threads.count) {
 			TRY(array_push(&soft->threads, (struct followed_thread){ 0 }));
 			if (soft->places == SOFT_PLACE_PER_THREAD)
-				TRY(find_place(soft, &threads[i], &soft->threads.items[i].place));
+				TRY(place_thread(soft, &threads[i], &soft->threads.items[i]));
 		}
 		add_progress(soft, &soft->threads.items[i], &threads[i]);
 	}
 
 	const char *partial = soft_pmu_partial_reason(soft->pmu);
+
+	soft->last_read_ns = source->table->enabled_ns;
 
 	for (size_t i = 0; i < source->table->outcomes.count; i++)
 		if (is_countable(&source->table->events->events.items[i]))
@@ -124,8 +137,9 @@ static unsigned claim_events(struct count_table *table)
 			wanted |= 1U << event->attr.perf.config;
 		else
 			table->outcomes.items[i].refusal = error_with_remedy(
-				error_unsupported("the software PMU sees only user space"),
-				"drop the k or h modifier");
+				error_unsupported(
+					"the software PMU sees only the command's user space"),
+				"count it without k, h, G or --all-kernel");
 	}
 	return wanted;
 }

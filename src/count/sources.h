@@ -3,7 +3,7 @@
 
 #include "count/session.h"
 
-/* duration_time, user_time and system_time, at the table's first place. */
+/* duration_time, user_time and system_time. Options without a target mean the caller. */
 MUST_CHECK struct tally_error *tool_source_new(struct count_table *table,
 					       const struct session_options *options,
 					       const struct workload *workload,

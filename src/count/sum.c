@@ -18,6 +18,8 @@ enum mark {
 	REFUSED = 1 << 9,
 	BACKWARDS = 1 << 10,
 	USER_ONLY = 1 << 11,
+	TURNED_OFF = 1 << 12,
+	SCALED_WITH_KIN = 1 << 13,
 };
 
 /* The times of two groups are read one after the other, so never quite add up. */
@@ -111,8 +113,10 @@ static uint64_t hybrid_running(struct sum *sum, const struct place_deltas *at, s
 
 	if (nearly_covers(count->running + elsewhere.at_least, count->enabled))
 		return count->enabled;
-	if (elsewhere.kin_everywhere)
+	if (elsewhere.kin_everywhere) {
+		sum->marks |= SCALED_WITH_KIN;
 		return count->running ? count->running + elsewhere.kin : 0;
+	}
 	sum->marks |= ONE_KIND_OF_CORE;
 	return count->running ? count->enabled : 0;
 }
@@ -166,7 +170,9 @@ static void add_cell(struct sum *sum, const struct place_deltas *at, size_t inde
 	}
 	if (outcome->partial)
 		sum->partial = outcome->partial;
-	if (!delta->is_void && (delta->state == CELL_COUNTING || delta->count.enabled))
+	if (at->was_off && delta->state == CELL_COUNTING && !delta->count.value)
+		sum->marks |= TURNED_OFF;
+	else if (!delta->is_void && (delta->state == CELL_COUNTING || delta->count.enabled))
 		add_count(sum, at, index);
 }
 
@@ -235,6 +241,7 @@ static const struct {
 	{ ONE_KIND_OF_CORE, "the task ran on another kind of core, or the event got no counter",
 	  "counted on one kind of core only, and not scaled" },
 	{ NO_COUNTER, "the event got no counter", "in places the event got no counter" },
+	{ TURNED_OFF, "counting was turned off", NULL },
 	{ LEFT_UNSCALED, NULL, "it shared a counter, and is not scaled" },
 };
 
@@ -269,6 +276,9 @@ static void describe_value(const struct sum *sum, const struct tally_event *even
 		reading->status = TALLY_PARTIAL;
 	else if (sum->marks & SCALED)
 		reading->status = TALLY_ESTIMATED;
+	if (reading->status == TALLY_ESTIMATED && sum->marks & SCALED_WITH_KIN)
+		reading->note = "a rough estimate: it shared a counter, and the kernel does not "
+				"say on which kind of core";
 }
 
 void sum_to_reading(const struct sum *sum, const struct tally_event *event,

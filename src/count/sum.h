@@ -33,6 +33,7 @@ struct place_deltas {
 	const struct delta *deltas;
 	bool on_cpu;
 	bool no_scale;
+	bool was_off; /* counting was turned off for the whole stretch */
 };
 
 /* Adds the events of one line, at one place. */

@@ -30,6 +30,10 @@ struct tabulator {
 	ARRAY(struct tally_reading) readings;
 	ARRAY(struct line_detail) details;
 
+	/* Across runs a thread is known by its name, and which of that name it was. */
+	struct intern identities;
+	ARRAY(const char *) history_names;
+
 	struct moments elapsed;
 	struct intern reasons; /* copies of notes that must outlive their run */
 	struct result result;
@@ -104,7 +108,8 @@ static struct tally_error *add_up(struct tabulator *tabulator, const struct coun
 	for (size_t place = 0; line_count && place < map->bucket_of.count; place++) {
 		struct place_deltas at = { table, deltas + place * table->outcomes.count,
 					   table->places.items[place].cpu >= 0,
-					   tabulator->options.no_scale };
+					   tabulator->options.no_scale,
+					   !tabulator->result.elapsed_ns };
 
 		for (size_t line = 0; line < line_count; line++) {
 			const struct line_plan *plan = &tabulator->plans.lines.items[line];
@@ -131,12 +136,12 @@ static struct tally_error *keep_string(struct tabulator *tabulator, const char *
 	return NULL;
 }
 
-static struct tally_error *fill_bucket(struct tabulator *tabulator, size_t index)
+static struct tally_error *fill_bucket(struct tabulator *tabulator, size_t index, const char *name)
 {
 	struct bucket *bucket = &tabulator->result.buckets.items[index];
 	size_t line_count = tabulator->plans.lines.count, first = index * line_count;
 
-	bucket->name = tabulator->map.names.items[index];
+	bucket->name = name;
 	if (!line_count)
 		return NULL;
 	bucket->readings = &tabulator->readings.items[first];
@@ -155,15 +160,24 @@ static struct tally_error *fill_bucket(struct tabulator *tabulator, size_t index
 				   tabulator->result.elapsed_ns, &bucket->figures);
 }
 
-static struct tally_error *fill_result(struct tabulator *tabulator, const struct result **result)
+static struct tally_error *fill_buckets(struct tabulator *tabulator, const char *const *names,
+					size_t count, const struct result **result)
 {
+	for (size_t i = count; i < tabulator->result.buckets.count; i++)
+		array_free(&tabulator->result.buckets.items[i].figures);
 	TRY(array_resize(&tabulator->readings, tabulator->sums.count));
 	TRY(array_resize(&tabulator->details, tabulator->sums.count));
-	TRY(array_resize(&tabulator->result.buckets, tabulator->map.names.count));
-	for (size_t i = 0; i < tabulator->result.buckets.count; i++)
-		TRY(fill_bucket(tabulator, i));
+	TRY(array_resize(&tabulator->result.buckets, count));
+	for (size_t i = 0; i < count; i++)
+		TRY(fill_bucket(tabulator, i, names[i]));
 	*result = &tabulator->result;
 	return NULL;
+}
+
+static struct tally_error *fill_result(struct tabulator *tabulator, const struct result **result)
+{
+	return fill_buckets(tabulator, (const char *const *)tabulator->map.names.items,
+			    tabulator->map.names.count, result);
 }
 
 struct tally_error *tabulate_interval(struct tabulator *tabulator, const struct count_table *table,
@@ -189,19 +203,70 @@ struct tally_error *tabulate_total(struct tabulator *tabulator, const struct cou
 	return fill_result(tabulator, result);
 }
 
-struct tally_error *tabulate_end_run(struct tabulator *tabulator, const struct count_table *table)
+/* How many of a run's threads have had each name so far. */
+struct namesakes {
+	struct intern names;
+	ARRAY(size_t) counts;
+};
+
+static void namesakes_free(struct namesakes *namesakes)
 {
-	TRY(add_up_total(tabulator, table));
-	TRY(array_resize(&tabulator->histories, tabulator->sums.count));
-	for (size_t i = 0; i < tabulator->sums.count; i++) {
-		struct history *history = &tabulator->histories.items[i];
-		struct sum *sum = &tabulator->sums.items[i];
+	intern_free(&namesakes->names);
+	array_free(&namesakes->counts);
+}
+
+/* Which bucket of the history a bucket of this run continues. */
+static struct tally_error *identify(struct tabulator *tabulator, const struct count_table *table,
+				    size_t bucket, struct namesakes *namesakes, size_t *number)
+{
+	struct {
+		char comm[COMM_SIZE];
+		size_t occurrence;
+	} identity = { .occurrence = bucket };
+
+	if (tabulator->options.aggregation == AGGREGATE_THREAD && bucket < table->places.count) {
+		const char *comm = table->places.items[bucket].comm;
+
+		memcpy(identity.comm, comm, strnlen(comm, COMM_SIZE));
+		TRY(intern_add(&namesakes->names, identity.comm, COMM_SIZE, number));
+		TRY(array_resize(&namesakes->counts, namesakes->names.keys.count));
+		identity.occurrence = namesakes->counts.items[*number]++;
+	}
+	return intern_add(&tabulator->identities, &identity, sizeof(identity), number);
+}
+
+static struct tally_error *remember_bucket(struct tabulator *tabulator, size_t bucket,
+					   size_t number)
+{
+	size_t line_count = tabulator->plans.lines.count, known = tabulator->identities.keys.count;
+
+	TRY(array_resize(&tabulator->histories, known * line_count));
+	TRY(array_resize(&tabulator->history_names, known));
+	if (!tabulator->history_names.items[number]) {
+		tabulator->history_names.items[number] = tabulator->map.names.items[bucket];
+		TRY(keep_string(tabulator, &tabulator->history_names.items[number]));
+	}
+	for (size_t line = 0; line < line_count; line++) {
+		struct history *history = &tabulator->histories.items[number * line_count + line];
+		struct sum *sum = &tabulator->sums.items[bucket * line_count + line];
 
 		TRY(keep_string(tabulator, &sum->partial));
 		TRY(keep_string(tabulator, &sum->refusal));
 		sum_merge(&history->sum, sum);
 		if (sum_has_value(sum))
 			moments_add(&history->moments, (double)sum->count);
+	}
+	return NULL;
+}
+
+struct tally_error *tabulate_end_run(struct tabulator *tabulator, const struct count_table *table)
+{
+	CLEANUP(namesakes_free) struct namesakes namesakes = { 0 };
+
+	TRY(add_up_total(tabulator, table));
+	for (size_t bucket = 0, number; bucket < tabulator->map.names.count; bucket++) {
+		TRY(identify(tabulator, table, bucket, &namesakes, &number));
+		TRY(remember_bucket(tabulator, bucket, number));
 	}
 	moments_add(&tabulator->elapsed, (double)table->enabled_ns);
 	tabulator->previous.count = tabulator->total.count = 0;
@@ -212,20 +277,21 @@ struct tally_error *tabulate_end_run(struct tabulator *tabulator, const struct c
 /* A run in which a line had no value has no part in that line's mean. */
 struct tally_error *tabulate_mean(struct tabulator *tabulator, const struct result **result)
 {
-	TRY(array_resize(&tabulator->histories, tabulator->sums.count));
-
 	const struct history *histories = tabulator->histories.items;
 
+	TRY(array_resize(&tabulator->sums, tabulator->histories.count));
 	for (size_t i = 0; i < tabulator->sums.count; i++) {
 		tabulator->sums.items[i] = histories[i].sum;
 		sum_divide(&tabulator->sums.items[i], MAX(histories[i].moments.count, 1));
 	}
 	tabulator->result.elapsed_ns = (uint64_t)tabulator->elapsed.mean;
-	TRY(fill_result(tabulator, result));
+	TRY(fill_buckets(tabulator, tabulator->history_names.items, tabulator->history_names.count,
+			 result));
 	for (size_t i = 0; i < tabulator->sums.count; i++)
 		tabulator->details.items[i].spread = moments_error_percent(&histories[i].moments);
-	tabulator->histories.count = 0;
+	tabulator->histories.count = tabulator->history_names.count = 0;
 	tabulator->elapsed = (struct moments){ 0 };
+	intern_free(&tabulator->identities);
 	return NULL;
 }
 
@@ -244,6 +310,8 @@ void tabulator_free(struct tabulator *tabulator)
 	array_free(&tabulator->histories);
 	array_free(&tabulator->readings);
 	array_free(&tabulator->details);
+	array_free(&tabulator->history_names);
+	intern_free(&tabulator->identities);
 	intern_free(&tabulator->reasons);
 	bucket_map_free(&tabulator->map);
 	lines_free(&tabulator->plans);

@@ -13,10 +13,10 @@ enum topdown_role {
 struct rank {
 	size_t anchor;   /* events that belong together share it */
 	const char *pmu; /* the PMU whose group it joins */
-	enum topdown_role role;
 	size_t position; /* before this sort; distinct for every event */
 	size_t index;    /* of the event in its list */
-	bool alone;      /* it was written outside any group of several */
+	enum topdown_role role;
+	bool alone; /* it was written outside any group of several */
 };
 
 /*

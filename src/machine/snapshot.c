@@ -64,7 +64,7 @@ static struct tally_error *check_files(const struct snapshot *snapshot)
 	const struct snapshot_file *files = snapshot->files.items;
 	size_t first_pmu = snapshot_seek(snapshot, pmus);
 
-	if (first_pmu == snapshot->files.count ||
+	if (!files || first_pmu == snapshot->files.count ||
 	    strncmp(files[first_pmu].path, pmus, strlen(pmus)))
 		return error_with_remedy(
 			error_input("not a machine snapshot: no line starts with %s", pmus), "%s",

@@ -57,24 +57,23 @@ bool cpu_time_of_task(pid_t id, bool whole_process, struct cpu_time *time)
 	return line;
 }
 
-bool cpu_time_of_cpus(const cpuset *cpus, struct cpu_time *time)
+bool cpu_time_of_cpu(int cpu, struct cpu_time *time)
 {
 	enum {
 		USER = 1,
 		NICE,
 		SYSTEM
 	};
-	static const char mark[] = "\ncpu";
 	AUTO_TEXT struct text stat = { 0 };
+	char mark[32];
 
-	*time = (struct cpu_time){ 0 };
+	snprintf(mark, sizeof(mark), "\ncpu%d ", cpu);
 	if (error_discard(file_read("/proc/stat", PROC_STAT_LIMIT, &stat)))
 		return false;
-	for (const char *line = text_string(&stat); (line = strstr(line, mark)); line++) {
-		if (!cpuset_has(cpus, (int)strtol(line + strlen(mark), NULL, 10)))
-			continue;
-		time->user += field_ns(line, USER) + field_ns(line, NICE);
-		time->system += field_ns(line, SYSTEM);
-	}
-	return true;
+
+	const char *line = strstr(text_string(&stat), mark);
+
+	*time = (struct cpu_time){ field_ns(line, USER) + field_ns(line, NICE),
+				   field_ns(line, SYSTEM) };
+	return line;
 }

@@ -3,7 +3,7 @@
 
 #include <sys/resource.h>
 
-#include "base/cpuset.h"
+#include "base/macros.h"
 
 struct cpu_time {
 	uint64_t user;
@@ -15,4 +15,4 @@ struct cpu_time cpu_time_of_usage(const struct rusage *usage);
 /* These return false if it cannot be read. A process includes the children it has waited for. */
 bool cpu_time_of_caller(struct cpu_time *time);
 bool cpu_time_of_task(pid_t id, bool whole_process, struct cpu_time *time);
-bool cpu_time_of_cpus(const cpuset *cpus, struct cpu_time *time);
+bool cpu_time_of_cpu(int cpu, struct cpu_time *time);

@@ -61,6 +61,14 @@ void task_read_comm(pid_t tid, char comm[COMM_SIZE])
 		snprintf(comm, COMM_SIZE, "%.*s", COMM_SIZE - 1, value);
 }
 
+bool task_has_children(pid_t pid)
+{
+	char path[64], first[2];
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/children", pid, pid);
+	return file_read_value(path, first, sizeof(first)) == EOVERFLOW;
+}
+
 static bool thread_is_alive(pid_t tid)
 {
 	char path[64], stat[2048];

@@ -20,5 +20,8 @@ MUST_CHECK struct tally_error *task_list_everything(task_list *threads);
 /* Leaves `comm` as it is if the thread is gone. */
 void task_read_comm(pid_t tid, char comm[COMM_SIZE]);
 
+/* Whether a process's first thread has children that it has not waited for. */
+bool task_has_children(pid_t pid);
+
 /* Whether a thread, or with `whole_process` any thread of a process, has yet to exit. */
 bool task_is_alive(pid_t id, bool whole_process);

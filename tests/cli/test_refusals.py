@@ -41,6 +41,13 @@ def test_an_unprivileged_user_gets_user_space_with_a_note(as_nobody):
     assert "<not permitted>" in as_nobody("stat", "-e", "cs", "true").stderr
 
 
+def test_a_setuid_program_is_not_counted_silently(as_nobody):
+    mount = need_program("mount")
+    if not os.stat(mount).st_mode & 0o4000 or "NoNewPrivs:\t1" in Path("/proc/self/status").read_text():
+        pytest.skip("mount does not gain privileges here")
+    assert "setuid" in parse(as_nobody("stat", "-j", "-e", "faults", mount, "--version").stderr)[0]["note"]
+
+
 def test_whole_cpus_need_privileges(as_nobody):
     result = as_nobody("stat", "-a", "echo", "ran", status=125)
     assert "perf_event_paranoid is 2" in result.stderr and "paranoid=0" in result.stderr

@@ -229,8 +229,39 @@ def test_cgroups():
     (["-p", "2147483647"], "no process"),
     (["--log-fd", "77"], "not open"),
     (["-o", "/no/such/folder"], "cannot create"),
+    (["--prometheus", "/no/such/file"], "cannot create"),
+    (["-a", "-e", "{cs,faults}", "-G", "/,other"], "another cgroup"),
     (["--soft", "-a"], "only a command that tally starts"),
 ])
 def test_wrong_usage_runs_nothing(arguments, words):
     result = tally("stat", *arguments, "--", "echo", "ran", status=2)
     assert words in result.stderr and not result.stdout
+
+
+def test_a_count_that_was_never_on_is_not_zero():
+    [row] = stat("-D", "60000", "-e", "faults", "true")
+    assert (row["counter-value"], row["note"]) == ("<not counted>", "counting was turned off")
+
+
+def test_repeated_runs_match_threads_by_name(tmp_path):
+    need("breakpoints")
+    a, b = "thread 4 name a writes 3000", "thread 4 name b writes 1000"
+    script = f"[ -e ran ] && exec {WORK} {a} {b}; : > ran; exec {WORK} {b} {a}"
+    rows = stat("-r", "2", "--per-thread", "-e", WRITES, "sh", "-c", script, cwd=tmp_path)
+    assert {row["thread"].split("-")[0]: float(row["counter-value"]) for row in rows} == {
+        "work": 0, "a": 3000, "b": 1000}
+
+
+def test_cpu_time_without_a_running_child_is_partial():
+    [row] = stat("--timeout", "1000", "-e", "user_time", WORK, "child", 2, "sleep", 2000, status=None)
+    assert "waited for" in row["note"]
+
+
+def test_a_failed_write_lets_the_command_clean_up(tmp_path):
+    need("software")
+    script = "trap 'echo > cleaned; exit' TERM; echo; while sleep 0.05; do :; done"
+    with started(TALLY, "stat", "-I", "10", "sh", "-c", script, cwd=tmp_path) as counter:
+        counter.stdout.readline()
+        counter.stderr.close()
+        assert counter.wait() == 125
+    assert (tmp_path / "cleaned").exists()

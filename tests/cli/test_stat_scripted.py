@@ -97,6 +97,7 @@ def test_the_halves_of_a_hybrid_count_are_not_scaled_up():
 def test_hybrid_counts_are_still_scaled_for_multiplexing():
     got = counts(hybrid(counters=1).stat("--hybrid-merge", "-e", "cycles,instructions", "true"))
     assert got["cycles"] == "7000"
+    assert "estimate" in hybrid(counters=1).stat("-e", "cycles,instructions", "true")[0]["note"]
 
 
 def test_a_kind_of_core_that_the_task_never_ran_on_counts_zero():

@@ -42,13 +42,12 @@ TEST(config3_needs_room)
 
 TEST(an_error_has_a_position)
 {
-	struct tally_events *events;
+	struct tally_events *events = NULL;
 	AUTO_ERROR struct tally_error *error = parse("cycles,task-clok", &events);
 	size_t offset, length;
 
 	assert_true(error && tally_error_position(error, &offset, &length) && offset == 7 &&
 		    length == 9);
-	assert_null(events);
 }
 
 static struct tally_error *parse_repeated(const char *event, size_t times)

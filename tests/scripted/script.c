@@ -50,10 +50,11 @@ const struct script *script_get(void)
 {
 	static struct script script;
 	static char *text;
+	const char *given = getenv("SCRIPTED_KERNEL");
 
-	if (text || !getenv("SCRIPTED_KERNEL"))
+	if (text || !given)
 		return &script;
-	text = strdup(getenv("SCRIPTED_KERNEL"));
+	text = strdup(given);
 	for (char *rest = text; rest;)
 		parse_line(&script, strsep(&rest, "\n"));
 	script.log = getenv("SCRIPTED_KERNEL_LOG");
