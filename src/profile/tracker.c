@@ -1,18 +1,7 @@
 #include "profile/tracker.h"
 
-#include <stdio.h>
-
-#include "profile/space.h"
-
 enum {
 	CACHE_BITS = 16
-};
-
-struct process {
-	struct space space;
-	uint64_t
-		version; /* no two states of any spaces share one, so the cache needs no flushing */
-	struct process *next;
 };
 
 struct cached_place {
@@ -22,121 +11,27 @@ struct cached_place {
 
 struct tracker {
 	struct dso_table dsos;
-	struct process kernel; /* heads the list of them all */
+	struct thread_table threads;
+	struct process kernel;
 	struct dso *kernel_dso;
-	struct thread *last_thread;
 	bool wants_inlines;
-	uint64_t last_version;
-	struct intern tids, comms, place_keys;
-	ARRAY(struct thread *) threads;
+	struct intern place_keys;
 	ARRAY(struct place *) places;
 	struct arena arena;
-	struct cached_place cache[1 << CACHE_BITS];
+	struct cached_place cache[1 << CACHE_BITS]; /* keyed by versions, so never flushed */
 };
-
-static struct tally_error *set_comm(struct tracker *tracker, struct thread *thread,
-				    const char *name, bool known)
-{
-	size_t number;
-
-	TRY(intern_add(&tracker->comms, name, strlen(name), &number));
-	thread->comm = tracker->comms.keys.items[number].bytes;
-	thread->has_comm = known;
-	return NULL;
-}
-
-/* Gives a thread its first state. Ids are used again, so it may have had another. */
-static struct tally_error *start_thread(struct tracker *tracker, struct thread *thread, int32_t pid,
-					int32_t tid)
-{
-	char name[sizeof(":-2147483648")];
-
-	thread->pid = pid;
-	thread->tid = tid;
-	snprintf(name, sizeof(name), ":%d", tid);
-	return set_comm(tracker, thread, tid ? name : "swapper", !tid);
-}
-
-static struct tally_error *new_process(struct tracker *tracker, struct process **process)
-{
-	*process = arena_alloc(&tracker->arena, sizeof(**process));
-	if (!*process)
-		return error_no_memory();
-	(*process)->version = ++tracker->last_version;
-	(*process)->next = tracker->kernel.next;
-	tracker->kernel.next = *process;
-	return NULL;
-}
-
-static struct tally_error *find_thread(struct tracker *tracker, int32_t tid, struct thread **thread)
-{
-	size_t number;
-
-	TRY(intern_add(&tracker->tids, &tid, sizeof(tid), &number));
-	if (number >= tracker->threads.count)
-		TRY(array_resize(&tracker->threads, number + 1));
-	if (!tracker->threads.items[number])
-		tracker->threads.items[number] = arena_alloc(&tracker->arena, sizeof(**thread));
-	*thread = tracker->threads.items[number];
-	if (!*thread)
-		return error_no_memory();
-	return (*thread)->comm ? NULL : start_thread(tracker, *thread, -1, tid);
-}
-
-/* Puts a thread in the process `pid`, whose mappings its leader holds. */
-static struct tally_error *join_process(struct tracker *tracker, struct thread *thread, int32_t pid)
-{
-	struct thread *leader = thread;
-
-	if (pid != -1)
-		TRY(find_thread(tracker, pid, &leader));
-	if (!leader->process || leader->pid != pid)
-		TRY(new_process(tracker, &leader->process));
-	leader->pid = thread->pid = pid;
-	thread->process = leader->process;
-	return NULL;
-}
 
 struct tally_error *tracker_thread(struct tracker *tracker, int32_t pid, int32_t tid,
 				   struct thread **thread)
 {
-	if (!tracker->last_thread || tracker->last_thread->tid != tid)
-		TRY(find_thread(tracker, tid, &tracker->last_thread));
-	*thread = tracker->last_thread;
-	if ((*thread)->process && (pid == (*thread)->pid || pid == -1))
-		return NULL;
-	return join_process(tracker, *thread, pid);
+	return threads_find(&tracker->threads, pid, tid, thread);
 }
 
-static struct tally_error *add_mapping(struct tracker *tracker, struct process *process,
-				       struct mapping mapping)
+static struct tally_error *map_in_kernel(struct tracker *tracker, struct mapping mapping)
 {
-	process->version = ++tracker->last_version;
-	if (process == &tracker->kernel && mapping.dso)
+	if (mapping.dso)
 		mapping.dso->base = mapping.start;
-	return space_map(&process->space, mapping);
-}
-
-static struct tally_error *feed_fork(struct tracker *tracker, const struct record *record)
-{
-	const struct record_task *task = &record->task;
-	struct thread *parent, *child;
-
-	TRY(tracker_thread(tracker, task->parent_pid, task->parent_tid, &parent));
-	TRY(tracker_thread(tracker, task->pid, task->tid, &child));
-	if (child == parent)
-		return NULL;
-	TRY(start_thread(tracker, child, task->pid, task->tid));
-	if (parent->has_comm)
-		TRY(set_comm(tracker, child, parent->comm, true));
-	if (task->tid != task->pid || child->process == parent->process)
-		return join_process(tracker, child, task->pid);
-	space_free(&child->process->space);
-	child->process->version = ++tracker->last_version;
-	/* A fork that a tool made up for a running process is followed by that one's own maps. */
-	if (record->misc & PERF_RECORD_MISC_FORK_EXEC)
-		return NULL;
-	return space_copy(&child->process->space, &parent->process->space);
+	return process_map(&tracker->threads, &tracker->kernel, mapping);
 }
 
 static uint64_t range_end(uint64_t start, uint64_t length)
@@ -161,11 +56,11 @@ static struct tally_error *feed_mmap(struct tracker *tracker, const struct recor
 			mapping.end = UINT64_MAX;
 	}
 	if (in_kernel)
-		return add_mapping(tracker, &tracker->kernel, mapping);
+		return map_in_kernel(tracker, mapping);
 	if (!dso_is_absolute(mapping.dso))
 		mapping.position = mapping.dso->kind == DSO_VDSO ? 0 : map->file_offset;
 	TRY(tracker_thread(tracker, map->pid, map->tid, &thread));
-	return add_mapping(tracker, thread->process, mapping);
+	return process_map(&tracker->threads, thread->process, mapping);
 }
 
 static struct tally_error *feed_ksymbol(struct tracker *tracker,
@@ -176,20 +71,19 @@ static struct tally_error *feed_ksymbol(struct tracker *tracker,
 
 	if (!ksymbol->removed)
 		TRY(dso_of_ksymbol(&tracker->dsos, ksymbol, &mapping.dso));
-	return add_mapping(tracker, &tracker->kernel, mapping);
+	return map_in_kernel(tracker, mapping);
 }
 
-/* Exits and execs drop nothing: the kernel samples a thread, and its old stack, after both. */
+/* An exec drops no maps: the kernel samples the old program's stack after it. */
 struct tally_error *tracker_feed(struct tracker *tracker, const struct record *record)
 {
-	struct thread *thread;
-
 	switch (record->type) {
 	case PERF_RECORD_COMM:
-		TRY(tracker_thread(tracker, record->comm.pid, record->comm.tid, &thread));
-		return set_comm(tracker, thread, record->comm.name, true);
+		return threads_rename(&tracker->threads, &record->comm);
 	case PERF_RECORD_FORK:
-		return feed_fork(tracker, record);
+		return threads_fork(&tracker->threads, record);
+	case PERF_RECORD_EXIT:
+		return threads_exit(&tracker->threads, &record->task);
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		return feed_mmap(tracker, record);
@@ -393,13 +287,10 @@ void tracker_close(struct tracker *tracker)
 {
 	if (!tracker)
 		return;
-	for (struct process *process = &tracker->kernel; process; process = process->next)
-		space_free(&process->space);
+	space_free(&tracker->kernel.space);
+	threads_free(&tracker->threads);
 	dso_table_free(&tracker->dsos);
-	intern_free(&tracker->tids);
-	intern_free(&tracker->comms);
 	intern_free(&tracker->place_keys);
-	array_free(&tracker->threads);
 	array_free(&tracker->places);
 	arena_free(&tracker->arena);
 	free(tracker);

@@ -5,15 +5,9 @@
 #pragma once
 
 #include "profile/dso.h"
+#include "profile/threads.h"
 
 struct tracker;
-
-struct thread {
-	int32_t pid, tid;
-	const char *comm; /* ":TID" if unknown. Equal names are the same pointer. */
-	struct process *process;
-	bool has_comm;
-};
 
 /* A point in the code, whichever process ran it and wherever that had it mapped. */
 struct place {
@@ -41,7 +35,7 @@ DEFINE_CLEANUP(tracker_close, struct tracker *)
 /* For what a recording's header says: build ids and the kernel's release. */
 struct dso_table *tracker_dsos(struct tracker *tracker);
 
-/* Learns from comm, fork, mmap and ksymbol records, and ignores the rest. */
+/* Learns from comm, fork, exit, mmap and ksymbol records, and ignores the rest. */
 MUST_CHECK struct tally_error *tracker_feed(struct tracker *tracker, const struct record *record);
 
 /* Whether unwound chains should show inlined functions. */

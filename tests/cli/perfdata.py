@@ -14,7 +14,8 @@ BRANCH_STACK, IDENTIFIER = 1 << 11, 1 << 16
 USUAL = IDENTIFIER | IP | TID | TIME | CPU | PERIOD
 KERNEL, USER = 1, 2
 IN_KERNEL, IN_USER = 2**64 - 128, 2**64 - 512
-MMAP, LOST, COMM, FORK, SAMPLE, KSYMBOL, ATTR, FINISHED_ROUND, FEATURE = 1, 2, 3, 7, 9, 17, 64, 68, 80
+MMAP, LOST, COMM, EXIT, FORK, SAMPLE, KSYMBOL = 1, 2, 3, 4, 7, 9, 17
+ATTR, FINISHED_ROUND, FEATURE = 64, 68, 80
 SAMPLE_ID_ALL, EXCLUDE_GUEST = 18, 20
 HOSTNAME, EVENT_DESC = 3, 12
 
@@ -60,6 +61,9 @@ class Recording:
 
     def fork(self, parent, pid, tid=None):
         self.add_side(FORK, self.pack("iiiiQ", pid, parent, tid or pid, parent, self.time), pid=parent)
+
+    def exit(self, pid, tid=None):
+        self.add_side(EXIT, self.pack("iiiiQ", pid, 1, tid or pid, 1, self.time), pid=pid)
 
     def mmap(self, pid, start, length, path, offset=0, misc=USER, time=None):
         self.add_side(MMAP, self.pack("iiQQQ", pid, pid, start, length, offset) + padded(path), misc, pid,

@@ -78,6 +78,19 @@ def test_forks_threads_and_overlapping_maps(tmp_path):
     assert script(path) == perf("script", "-i", path).stdout
 
 
+def test_maps_outlive_an_exit_but_not_for_ever(tmp_path):
+    recording = Recording()
+    recording.mmap(1, 0x1000, 0x1000, "/program")
+    recording.fork(1, 1, tid=2)
+    recording.exit(1)  # the leader; its thread runs on
+    for pid in range(10, 3000):
+        recording.fork(1, pid)
+        recording.exit(pid)
+    for pid, tid in ((1, 2), (2999, 2999), (10, 10)):
+        recording.sample(0x1000, pid=pid, tid=tid)
+    assert re.findall(r"\((.*)\)", script(recording.save(tmp_path))) == ["/program", "/program", "[unknown]"]
+
+
 def test_group_reads_become_samples_of_what_advanced(tmp_path):
     recording = Recording(("cycles", "instructions"), pd.USUAL | pd.READ, read_format=4 | 8)
     for counts in ((100, 7), (250, 7), (300, 10)):
