@@ -229,6 +229,8 @@ static struct instruction summarise(const struct decoded *decoded)
 		.modrm_at = info->raw.modrm.offset,
 		.immediate_size = info->raw.imm[0].size / 8,
 		.sets_flags = sets_flags(info->mnemonic),
+		.only_compares = info->mnemonic == ZYDIS_MNEMONIC_CMP ||
+				 info->mnemonic == ZYDIS_MNEMONIC_TEST,
 		.is_lea = info->mnemonic == ZYDIS_MNEMONIC_LEA && info->operand_width == 64,
 		.short_address = info->address_width == 32,
 	};

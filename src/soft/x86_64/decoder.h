@@ -43,6 +43,7 @@ struct instruction {
 	bool loads : 1;
 	bool stores : 1;
 	bool sets_flags : 1; /* all arithmetic flags but carry, reading none of those */
+	bool only_compares : 1;
 	bool rip_relative : 1;
 	bool is_lea : 1;        /* with a 64-bit result */
 	bool short_address : 1; /* has an address-size prefix */

@@ -5,23 +5,23 @@
 
 /*
  * A counter is one instruction where the flags are about to be overwritten, and three where a
- * register is; otherwise it takes five. A step that cannot fault is the best to go before, since
- * a signal handler then never sees the spoilt flags.
+ * register is; otherwise it takes five. A fault must show the program's own flags and registers,
+ * so a comparison with memory is made twice: once to fault, and again after the counter.
  */
 struct counter_place choose_counter_place(const struct fetched *items, size_t count)
 {
 	struct counter_place place = { count - 1, false, NO_REGISTER };
-	bool sampling = process.settings.sampler_count;
+	bool has_rcx_anyway =
+		process.settings.sampler_count || is_indirect(items[count - 1].is.branch);
 
 	for (size_t i = count; i-- > 0;) {
 		const struct instruction *is = &items[i].is;
 
 		if (is->sets_flags && !is->loads)
 			return (struct counter_place){ i, true, NO_REGISTER };
-		if (is->sets_flags)
-			place = (struct counter_place){ i, true, NO_REGISTER };
-		else if (is->overwritten != NO_REGISTER && !place.flags_are_dead && !sampling &&
-			 !is_indirect(items[count - 1].is.branch))
+		if (is->only_compares)
+			place = (struct counter_place){ i, true, NO_REGISTER, &items[i] };
+		else if (is->overwritten != NO_REGISTER && !place.flags_are_dead && !has_rcx_anyway)
 			place = (struct counter_place){ i, false, is->overwritten };
 	}
 	return place;
@@ -60,6 +60,8 @@ void write_block_counter(struct writer *writer, struct counter_place place)
 	uint32_t site = writer->block->site;
 	bool borrows = !place.flags_are_dead && place.dead_register == NO_REGISTER;
 
+	if (place.rehearsed)
+		write_copy(writer, place.rehearsed);
 	stop_copying(writer);
 	if (borrows)
 		borrow(writer, RCX);
@@ -67,6 +69,7 @@ void write_block_counter(struct writer *writer, struct counter_place place)
 		emit_decrement(writer->out, at_counter(site));
 	else
 		decrement_through(writer->out, site, borrows ? RCX : place.dead_register);
+	writer->state.position = place.position & 0x3fU;
 	writer->state.counted = true;
 	mark_state(writer);
 	if (borrows)

@@ -84,6 +84,7 @@ struct counter_place {
 	size_t position; /* before this step */
 	bool flags_are_dead;
 	enum reg dead_register;
+	const struct fetched *rehearsed; /* the step, if it is to run before the counter too */
 };
 
 struct counter_place choose_counter_place(const struct fetched *items, size_t count);
