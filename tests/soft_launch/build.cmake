@@ -6,6 +6,7 @@ set_target_properties(soft_launch_counting_test soft_launch_records_test PROPERT
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  test_program(flags_at_fault soft_launch/flags_at_fault.c)
   test_program(many_killed soft_launch/many_killed.S)
   target_link_options(program_many_killed PRIVATE -nostdlib -static)
 endif()

@@ -35,6 +35,11 @@ TEST(a_signal_just_before_an_exec_leaves_no_trace)
 	assert_int_equal(status_of(COMMAND(PROGRAM("execs_under_signals"), runs)), 0);
 }
 
+TEST(counting_leaves_the_flags_that_a_fault_shows)
+{
+	assert_int_equal(status_of(COMMAND(PROGRAM("flags_at_fault"))), 0);
+}
+
 TEST(threads_come_in_order_with_their_own_counts)
 {
 	struct soft_pmu *pmu = open_or_skip((struct soft_options){ 1U << SOFT_INSTRUCTIONS });
@@ -148,6 +153,7 @@ TEST(a_cache_size_that_makes_no_sense_is_refused)
 
 RUN_TESTS(cmocka_unit_test(commands_are_found_as_by_a_shell),
 	  cmocka_unit_test(a_signal_just_before_an_exec_leaves_no_trace),
+	  cmocka_unit_test(counting_leaves_the_flags_that_a_fault_shows),
 	  cmocka_unit_test(threads_come_in_order_with_their_own_counts),
 	  cmocka_unit_test(killed_processes_keep_their_counts),
 	  cmocka_unit_test(counts_repeat_where_randomisation_cannot_be_turned_off),
