@@ -24,9 +24,7 @@ def test_pages_are_well_formed():
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_command_has_a_page_with_all_of_its_help(command):
-    usage = tally(command, "--help", status=None)
-    if "this build lacks" in usage.stderr:
-        pytest.skip(f"this build lacks {command}")
+    usage = tally(command, "--help")
     page = words_of(f"man1/tally-{command}.1")
     assert f"tally {command}" in page.split(" EXAMPLES ")[1]
     for line in usage.stdout.removeprefix("Usage: ").splitlines():

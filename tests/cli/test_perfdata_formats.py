@@ -1,14 +1,18 @@
 """The forms that a recording comes in, and the ways in which it gets damaged."""
 import json
+import os
+import pty
 import random
 import re
+import select
 import struct
+import subprocess
 
 import pytest
 
 import perfdata as pd
 from perfdata import Recording, info, perf, perf_record, report, script
-from support import PROGRAMS, need_root, tally
+from support import PROGRAMS, TALLY, need_root, tally
 
 
 def varied(order="<"):
@@ -241,3 +245,21 @@ def test_the_recording_is_never_overwritten(tmp_path, command):
     path = varied().save(tmp_path)
     assert "being read" in tally(*command, path, "-i", path, status=2).stderr
     assert path.read_bytes() == varied().as_file()
+
+
+def test_a_long_run_shows_progress_on_a_terminal():
+    recording = Recording()
+    for _ in range(2000):
+        recording.sample(0x1000, time=0)  # untimed, so that none waits to be sorted
+    terminal, its_side = pty.openpty()
+    with subprocess.Popen([TALLY, "report", "-i", "-"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL,
+                          stderr=its_side, env={"TERM": "xterm"}) as process:
+        process.stdin.write(recording.as_pipe())
+        for _ in range(300):
+            process.stdin.write(b"".join(recording.records))
+            if select.select([terminal], [], [], 0.1)[0]:
+                break
+    assert select.select([terminal], [], [], 0)[0]
+    assert re.match(rb"\r\x1b\[Ktally: read \d+ MiB", os.read(terminal, 65536))
+    os.close(terminal)
+    os.close(its_side)
