@@ -27,7 +27,6 @@ struct pmu_alias {
 	const char *description; /* or NULL */
 	double scale;
 	bool snapshot; /* it reads a level, such as a temperature, and does not add up */
-	bool per_package;
 };
 
 struct pmu {

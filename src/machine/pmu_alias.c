@@ -70,7 +70,6 @@ static struct tally_error *read_alias(struct pmu *pmu, struct pmu_alias *alias)
 	char value[SYSFS_VALUE_SIZE];
 
 	alias->snapshot = read_attribute(pmu, alias, ".snapshot", value);
-	alias->per_package = read_attribute(pmu, alias, ".per-pkg", value);
 	if (read_attribute(pmu, alias, ".scale", value) && !parse_real(value, &alias->scale, NULL))
 		return error_input("the scale of %s/%s/ is '%s', not a number", pmu->name,
 				   alias->name, value);
