@@ -94,6 +94,7 @@ const char *soft_pmu_partial_reason(struct soft_pmu *pmu)
 		if (pmu->view.shared->obstacles[i])
 			return reasons[i];
 	if (pmu->view.shared->launched && !pmu->view.shared->thread_count)
-		return "the translator did not get as far as the program";
+		return "the translator did not start; check that tally-soft is of the same build "
+		       "as tally";
 	return NULL;
 }

@@ -131,6 +131,8 @@ struct tally_error *soft_pmu_open(const struct soft_options *options, struct sof
 	AUTO_TEXT struct text helper = { 0 };
 	struct session_settings settings = {
 		.cookie = monotonic_ns() ^ (uint64_t)getpid() << 40,
+		.layout = SESSION_LAYOUT,
+		.version = TALLY_VERSION,
 		.launcher = getpid(),
 		.sizes = choose_sizes(options),
 		.events = options->events | (options->profile ? 1U << SOFT_INSTRUCTIONS : 0),

@@ -1,6 +1,7 @@
 /* Compiled into both tally and the translator, so it calls the kernel directly. */
 #include "soft/session.h"
 
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 
@@ -49,7 +50,8 @@ struct session *session_attach(int id, uint64_t cookie)
 
 	if (kernel_failed(address))
 		return NULL;
-	if (shared->settings.cookie != cookie) {
+	if (shared->settings.cookie != cookie || shared->settings.layout != SESSION_LAYOUT ||
+	    strcmp(TALLY_VERSION, shared->settings.version)) {
 		kernel_call(SYS_shmdt, shared);
 		return NULL;
 	}

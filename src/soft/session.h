@@ -101,6 +101,8 @@ struct session_sizes {
 /* Written by tally before the launch. */
 struct session_settings {
 	uint64_t cookie; /* tells this segment from one with its id in another IPC namespace */
+	uint64_t layout;
+	char version[16];
 	pid_t launcher;
 	struct session_sizes sizes;
 	uint32_t events;
@@ -146,6 +148,11 @@ struct session {
 	uint64_t pool[SESSION_POOL_SIZE / sizeof(uint64_t)];
 	struct session_thread threads[SESSION_THREAD_LIMIT];
 } __attribute__((aligned(SESSION_PAGE)));
+
+/* With the version, it keeps a translator of another build from joining. */
+#define SESSION_LAYOUT                                         \
+	((uint64_t)offsetof(struct session, obstacles) << 48 | \
+	 (uint64_t)offsetof(struct session, stream) << 30 | sizeof(struct session))
 
 /* One process's pointers into the segment. */
 struct session_view {

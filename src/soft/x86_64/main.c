@@ -72,7 +72,7 @@ static void join_session(void)
 {
 	struct session *shared = session_attach(handoff.session_id, handoff.cookie);
 
-	/* tally has ended since the exec began. */
+	/* tally has ended since the exec began, or is of another build. */
 	if (!shared)
 		run_natively();
 	process.view = session_view(shared, shared->settings.sizes);
