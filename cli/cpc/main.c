@@ -215,14 +215,11 @@ static struct tally_error *print_view(struct cpc *cpc, bool is_interval)
 	return sink_flush(&cpc->sink);
 }
 
-static struct tally_error *on_start(void *context)
+static void start_clock(struct cpc *cpc)
 {
-	struct cpc *cpc = context;
-
 	cpc->start_ns = monotonic_ns();
 	if (cpc->options.interval_ms)
 		cpc->next_view_ns = cpc->start_ns + cpc->options.interval_ms * NS_PER_MS;
-	return NULL;
 }
 
 static struct tally_error *on_drain(void *context)
@@ -271,7 +268,7 @@ static struct tally_error *list(const struct cpc *cpc, enum source_mode mode)
 
 static struct tally_error *run(struct cpc *cpc, int argc, char **argv, struct run_status *status)
 {
-	const struct run_hooks hooks = { on_start, on_drain, &cpc->next_view_ns, cpc };
+	const struct run_hooks hooks = { NULL, on_drain, &cpc->next_view_ns, cpc };
 	enum source_mode mode;
 
 	TRY(parse_options(&cpc->options, argc, argv));
@@ -280,6 +277,7 @@ static struct tally_error *run(struct cpc *cpc, int argc, char **argv, struct ru
 	if (cpc->options.list)
 		return list(cpc, mode);
 	TRY(prepare(cpc, mode));
+	start_clock(cpc);
 	TRY(sampling_run(cpc->sampler, &hooks, status));
 	TRY(firings_end_round(&cpc->firings, true));
 	if (cpc->options.interval_ms)

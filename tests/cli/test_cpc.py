@@ -104,6 +104,12 @@ def test_intervals_add_up_to_the_total():
     assert sum(fired_by(view["probes"][0], "sym").get("touch", 0) for view in intervals) == 900
 
 
+def test_the_elapsed_time_covers_the_whole_command():
+    need_kernel_sampling()
+    total = json.loads(tally("cpc", "--json", "task_clock-user-1000000", "--", "true").stdout)
+    assert total["elapsed"] * 1e9 >= total["probes"][0]["counted"] > 0
+
+
 def test_a_running_process_until_an_interrupt():
     need_kernel_sampling()
     with running(HOT_SPOTS, "loop", 10**13) as process:
