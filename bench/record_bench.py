@@ -18,10 +18,11 @@ def compare_with_perf(folder: Path) -> None:
     # -N keeps perf from copying every program into a cache, which only its first run would pay for.
     peer = [need_program("perf"), *flags, theirs, "-N", *command]
     native, by_tally, by_perf = side_by_side([command, [TALLY, *flags, ours, *command], peer], runs=7)
-    found = json.loads(subprocess.check_output([TALLY, "info", "--json", "-i", ours]))
+    found, peers = (json.loads(subprocess.check_output([TALLY, "info", "--json", "-i", path],
+                                                       stderr=subprocess.DEVNULL)) for path in [ours, theirs])
     report("20 kHz: CPU time, times perf's", by_tally.cpu / by_perf.cpu,
            f"{by_tally.cpu:.2f} s against {by_perf.cpu:.2f}; the program alone {native.cpu:.2f}", at_most=1)
-    report("20 kHz: samples lost", found["lost"], f"of {found['samples']}", at_most=0)
+    report("20 kHz: samples lost", found["lost"], f"of {found['samples']}; perf {peers['lost']}", at_most=0)
 
 
 def compare_on_soft_pmu(folder: Path) -> None:

@@ -115,7 +115,12 @@ void note_sampling_gaps(struct sampler *sampler, const char *remedy)
 	const char *partial = sampler_partial_reason(sampler);
 
 	array_for_each(event, &sampler_plan(sampler)->events) {
-		if (event->lost)
+		if (event->lost && !sampler_has_overflowed(sampler))
+			note("warning: the kernel says that %s lost %" PRIu64
+			     " samples, though its "
+			     "buffer had room",
+			     event->name, event->lost);
+		else if (event->lost)
 			note("warning: %s lost %" PRIu64 " samples to a full buffer; %s",
 			     event->name, event->lost, remedy);
 		if (event->throttles)

@@ -113,7 +113,8 @@ TALLY_API struct tally_error *tally_sampler_poll(struct tally_sampler *sampler,
  */
 TALLY_API bool tally_sampler_ended(const struct tally_sampler *sampler, int *wait_status);
 
-/* Samples that were dropped because a buffer was full. It is complete after a stop, or the end. */
+/* Samples that the kernel dropped, as for a full buffer. It is complete after a stop, or the end.
+ */
 TALLY_API uint64_t tally_sampler_lost(const struct tally_sampler *sampler);
 
 /* Kills the command if it still runs. Takes NULL. */

@@ -30,6 +30,7 @@ struct tally_error *ring_drain(struct ring *ring, void *spare, record_handler *h
 	uint64_t tail = ring->control->data_tail;
 	struct tally_error *error = NULL;
 
+	ring->has_filled |= head - tail > ring->size - MIN(RECORD_SIZE_LIMIT, ring->size / 2);
 	while (tail != head && !error) {
 		/* Records are whole words, so a header never wraps. */
 		size_t offset = tail & (ring->size - 1), room = ring->size - offset;

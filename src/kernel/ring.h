@@ -16,7 +16,8 @@ typedef struct tally_error *record_handler(void *context, const struct perf_even
 struct ring {
 	struct perf_event_mmap_page *control;
 	const uint8_t *data;
-	size_t size; /* of the data: a power of two */
+	size_t size;     /* of the data: a power of two */
+	bool has_filled; /* a drain found it so full that a record may not have fitted */
 };
 
 /* Returns 0 or an errno, which is EPERM past the limit on locked memory. */

@@ -7,8 +7,9 @@
 #include "base/file.h"
 
 enum {
-	USUAL_RING = 512 << 10,  /* what perf_event_mlock_kb lets anyone have, by default */
-	LARGE_RING = 4 << 20,    /* for copies of the stack, and for every one of frequent events */
+	USUAL_RING = 512 << 10, /* what perf_event_mlock_kb lets anyone have, by default */
+	LARGE_RING = 4 << 20,   /* for large or frequent samples */
+	DEFAULT_TOTAL_LIMIT = 256 << 20,
 	SAMPLE_ALLOWANCE = 2048, /* for all of a sample but its copy of the stack */
 };
 
@@ -30,12 +31,21 @@ static size_t smallest_ring(const struct sample_plan *plan)
 	return power_of_two_ring(stack + SAMPLE_ALLOWANCE);
 }
 
-static size_t default_ring(const struct sample_plan *plan)
+/* A reader that a busy machine holds up for a second should lose nothing. */
+static size_t default_ring(const struct channels *channels)
 {
-	array_for_each(sampled, &plan->events)
-		if (sampled->attr.perf.sample_stack_user || !sampled->attr.perf.freq)
-			return LARGE_RING;
-	return USUAL_RING;
+	size_t size = USUAL_RING;
+
+	array_for_each(sampled, &channels->plan->events) {
+		const struct perf_event_attr *attr = &sampled->attr.perf;
+
+		if (!attr->freq || attr->sample_freq > DEFAULT_FREQUENCY ||
+		    attr->sample_stack_user || attr->branch_sample_type)
+			size = LARGE_RING;
+	}
+	while (size > USUAL_RING && size * channels->rings.count > DEFAULT_TOTAL_LIMIT)
+		size /= 2;
+	return size;
 }
 
 /* All or none, since the rings draw on one allowance. Returns 0 or an errno. */
@@ -67,7 +77,7 @@ static void describe_limits(char *text, size_t size)
 struct tally_error *rings_map_within_budget(struct channels *channels, size_t size)
 {
 	size_t least = smallest_ring(channels->plan);
-	size_t wanted = MAX(least, power_of_two_ring(size ?: default_ring(channels->plan)));
+	size_t wanted = MAX(least, power_of_two_ring(size ?: default_ring(channels)));
 	size_t expected = size ? wanted : USUAL_RING;
 	char limits[160] = "the free memory";
 	int code = map_all(channels, wanted);

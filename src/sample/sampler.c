@@ -30,7 +30,7 @@ struct sampler {
 	ARRAY(struct sampled_event *) id_owners;
 	struct running_totals totals;
 	uint64_t reported_lost;
-	bool missed_children;
+	bool missed_children, has_overflowed;
 	_Alignas(uint64_t) uint8_t edited[RECORD_SIZE_LIMIT];
 };
 
@@ -113,6 +113,8 @@ static struct tally_error *deliver(void *context, const struct perf_event_header
 		return deliver_sample(sampler, sampled, record);
 	if (record->type == PERF_RECORD_MMAP2)
 		record = without_stray_mark(sampler, record);
+	if (record->type == PERF_RECORD_LOST)
+		sampler->has_overflowed = true;
 	if (record->type == PERF_RECORD_THROTTLE)
 		sampled->throttles++;
 	if (record->type == PERF_RECORD_FORK)
@@ -326,7 +328,18 @@ bool sampler_is_over(struct sampler *sampler)
 	return !sampler->scope.from_exec && !sampler->channels.watched.count;
 }
 
-/* The kernel reports a loss with the next record that fits, and after the last none comes. */
+bool sampler_has_overflowed(const struct sampler *sampler)
+{
+	array_for_each(cpu, &sampler->channels.rings)
+		if (cpu->ring.has_filled)
+			return true;
+	return sampler->has_overflowed;
+}
+
+/*
+ * The kernel reports a full buffer with the next record that fits, and after the last none comes.
+ * Some kernels also count losses for which they write no record at all.
+ */
 static struct tally_error *report_last_losses(struct sampler *sampler)
 {
 	uint64_t lost = 0;
@@ -345,7 +358,9 @@ static struct tally_error *report_last_losses(struct sampler *sampler)
 
 	lost -= sampler->reported_lost;
 	sampler->reported_lost += lost;
-	return synthesize_loss(&to, lost);
+	return synthesize_loss(
+		&to, sampler_has_overflowed(sampler) ? PERF_RECORD_LOST : PERF_RECORD_LOST_SAMPLES,
+		lost);
 }
 
 struct tally_error *sampler_finish(struct sampler *sampler)

@@ -63,6 +63,9 @@ struct sampled_event *sampler_event_of(const struct sampler *sampler,
 MUST_CHECK struct tally_error *sampler_true_count(struct sampler *sampler, size_t event,
 						  struct true_count *count);
 
+/* Whether a full buffer can be the cause of the losses. */
+bool sampler_has_overflowed(const struct sampler *sampler);
+
 /* Why part of the command went unsampled, or NULL. */
 const char *sampler_partial_reason(struct sampler *sampler);
 

@@ -98,12 +98,13 @@ struct tally_error *synthesize_name(const struct synthesizer *to, pid_t pid, pid
 	return emit(to, &record, task);
 }
 
-struct tally_error *synthesize_loss(const struct synthesizer *to, uint64_t lost)
+struct tally_error *synthesize_loss(const struct synthesizer *to, uint32_t type, uint64_t lost)
 {
 	struct made_record record;
 
-	begin(&record, PERF_RECORD_LOST, 0);
-	put_word(&record, to->id);
+	begin(&record, type, 0);
+	if (type == PERF_RECORD_LOST)
+		put_word(&record, to->id);
 	put_word(&record, lost);
 	return emit(to, &record, (struct task_ids){ 0 });
 }

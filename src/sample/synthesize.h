@@ -20,7 +20,10 @@ MUST_CHECK struct tally_error *synthesize_kernel(const struct synthesizer *to);
 
 MUST_CHECK struct tally_error *synthesize_name(const struct synthesizer *to, pid_t pid, pid_t tid,
 					       const char *name);
-MUST_CHECK struct tally_error *synthesize_loss(const struct synthesizer *to, uint64_t lost);
+
+/* `type` is PERF_RECORD_LOST, for a full buffer, or PERF_RECORD_LOST_SAMPLES. */
+MUST_CHECK struct tally_error *synthesize_loss(const struct synthesizer *to, uint32_t type,
+					       uint64_t lost);
 
 /* The process that a thread belongs to, or 0 if it is gone. */
 pid_t process_of_thread(pid_t tid);

@@ -12,7 +12,7 @@ import pytest
 from sampling import (HOT_SPOTS, info, need_kernel_sampling, need_tracepoint, perf_chains, perf_rows,
                       perf_script, perf_symbols, record, running, wait_until)
 from soft_support import needs_translator
-from support import TALLY, need_program, run, tally
+from support import TALLY, need_program, need_root, run, tally
 
 SPLIT = (HOT_SPOTS, "split", 50_000_000)
 FAULTS = ("-e", "page-faults:u", "-c", 1)
@@ -194,12 +194,22 @@ def test_whole_cpus(tmp_path):
     assert {row[1] for row in rows} == {f"[{cpu:03}]"}
 
 
+def test_the_default_buffer_holds_a_second_at_20_khz(tmp_path):
+    need_root()
+    if os.cpu_count() > 64:
+        pytest.skip("the default buffers are smaller on so many CPUs")
+    script = f"kill -STOP $PPID; timeout 1 {HOT_SPOTS} split {10**13}; kill -CONT $PPID"
+    path, claimed, result = record(tmp_path, "-g", "-e", "cpu-clock", "-F", 20000, "sh", "-c", script)
+    assert claimed > 0 and "full buffer" not in result.stderr
+    assert "PERF_RECORD_LOST " not in perf_script(path, "ip", "--show-lost-events")
+
+
 def test_every_lost_sample_is_reported(tmp_path):
     if tuple(map(int, os.uname().release.split(".")[:2])) < (6, 0):
         pytest.skip("this kernel does not count the samples lost at the very end")
     script = f"kill -STOP $PPID; {HOT_SPOTS} faults 5000; kill -CONT $PPID"
     path, claimed, result = record(tmp_path, *FAULTS, "-m", 1, "sh", "-c", script)
-    lost = int(re.search(r"lost (\d+) samples", result.stderr)[1])
+    lost = int(re.search(r"lost (\d+) samples to a full buffer", result.stderr)[1])
     assert lost == info(path)["lost"] and 5000 < claimed + lost < 5600
 
 
