@@ -14,6 +14,17 @@
 #include "kernel/group_read.h"
 #include "source/stopwatch.h"
 
+/* The usual reading is of one event that had its counter all the time. This is all that it takes.
+ */
+struct short_cut {
+	const struct cell *now; /* NULL if the line is not that simple */
+	const struct cell *zero;
+	const char *name;
+	const char *unit;
+	double scale;
+	uint32_t flags;
+};
+
 struct tally_counters {
 	struct tally_events *events;
 	struct count_table table; /* of one place */
@@ -24,6 +35,7 @@ struct tally_counters {
 	struct line_plans plans;
 	ARRAY(struct cell) zero; /* the table at the last reset */
 	ARRAY(struct delta) deltas;
+	ARRAY(struct short_cut) short_cuts; /* one a line */
 };
 
 DEFINE_CLEANUP(tally_counters_close, struct tally_counters *)
@@ -35,6 +47,23 @@ static int compare_origins(const void *left, const void *right)
 	return COMPARE(a->event->origin, b->event->origin);
 }
 
+static struct short_cut short_cut_for(const struct tally_counters *counters,
+				      const struct line_plan *plan)
+{
+	const struct tally_event *event = plan->event;
+	size_t index = plan->members[0];
+	bool user_only = counters->table.outcomes.items[index].user_only && !event_is_clock(event);
+
+	if (plan->count > 1 || event->source != SOURCE_KERNEL || event->snapshot)
+		return (struct short_cut){ 0 };
+	return (struct short_cut){ &counters->table.cells.items[index],
+				   &counters->zero.items[index],
+				   plan->name,
+				   event->unit,
+				   event->scale,
+				   user_only ? TALLY_USER_ONLY : 0 };
+}
+
 /* Regrouping may have moved events and added slots; callers index what they wrote. */
 static struct tally_error *plan_readings(struct tally_counters *counters)
 {
@@ -43,6 +72,8 @@ static struct tally_error *plan_readings(struct tally_counters *counters)
 	while (array_last(&counters->plans.lines)->event->changes & ADDED_AS_LEADER)
 		counters->plans.lines.count--;
 	TRY(array_resize(&counters->zero, counters->table.cells.count));
+	array_for_each(plan, &counters->plans.lines)
+		TRY(array_push(&counters->short_cuts, short_cut_for(counters, plan)));
 	return array_resize(&counters->deltas, counters->table.cells.count);
 }
 
@@ -167,33 +198,35 @@ __attribute__((noinline)) static void make_any_reading(struct tally_counters *co
 	reading->name = plan->name;
 }
 
-/* The usual case, one event that had its counter all the time, is worth a short cut. */
-ALWAYS_INLINE void make_reading(struct tally_counters *counters, const struct line_plan *plan,
-				struct tally_reading *reading)
+ALWAYS_INLINE bool take_short_cut(const struct short_cut *cut, struct tally_reading *reading)
 {
-	size_t index = plan->members[0];
-	const struct cell *now = &counters->table.cells.items[index];
-	const struct raw_count *zero = &counters->zero.items[index].count;
-	int64_t value = (int64_t)(now->count.value - zero->value);
-	int64_t enabled = (int64_t)(now->count.enabled - zero->enabled);
+	if (!cut->now)
+		return false;
 
-	if (plan->count > 1 || counters->table.outcomes.items[index].partial ||
-	    now->state != CELL_COUNTING || value < 0 || enabled <= 0 ||
-	    now->count.running - zero->running != (uint64_t)enabled || plan->event->snapshot) {
-		make_any_reading(counters, plan, reading);
-		return;
-	}
+	int64_t value = (int64_t)(cut->now->count.value - cut->zero->count.value);
+	int64_t enabled = (int64_t)(cut->now->count.enabled - cut->zero->count.enabled);
+	int64_t running = (int64_t)(cut->now->count.running - cut->zero->count.running);
+
 	*reading = (struct tally_reading){
-		.name = plan->name,
-		.unit = plan->event->unit,
-		.value = (double)value * plan->event->scale,
+		.name = cut->name,
+		.unit = cut->unit,
+		.value = (double)value * cut->scale,
 		.count = value,
 		.raw = value,
 		.time_enabled = enabled,
-		.time_running = enabled,
+		.time_running = running,
+		.flags = cut->flags,
 	};
-	if (counters->table.outcomes.items[index].user_only && !event_is_clock(plan->event))
-		reading->flags = TALLY_USER_ONLY;
+	/* One branch and not four: a system call may leave the predictor cold. */
+	return (cut->now->state == CELL_COUNTING) & (value >= 0) & (enabled > 0) &
+	       (running == enabled);
+}
+
+ALWAYS_INLINE void make_reading(struct tally_counters *counters, size_t line,
+				struct tally_reading *reading)
+{
+	if (__builtin_expect(!take_short_cut(&counters->short_cuts.items[line], reading), false))
+		make_any_reading(counters, &counters->plans.lines.items[line], reading);
 }
 
 static struct tally_error *too_few_readings(const struct tally_counters *counters, size_t index)
@@ -213,7 +246,7 @@ struct tally_error *tally_counters_read(struct tally_counters *counters, size_t 
 	for (size_t i = 0; i < plan->count; i++)
 		kernel_source_read_event(counters->kernel, plan->members[i]);
 	TRY(read_tool(counters));
-	make_reading(counters, plan, reading);
+	make_reading(counters, index, reading);
 	return NULL;
 }
 
@@ -225,7 +258,7 @@ struct tally_error *tally_counters_read_all(struct tally_counters *counters,
 	kernel_source_read(counters->kernel);
 	TRY(read_tool(counters));
 	for (size_t i = 0; i < count; i++)
-		make_reading(counters, &counters->plans.lines.items[i], &readings[i]);
+		make_reading(counters, i, &readings[i]);
 	return NULL;
 }
 
@@ -280,6 +313,7 @@ void tally_counters_close(struct tally_counters *counters)
 	lines_free(&counters->plans);
 	array_free(&counters->zero);
 	array_free(&counters->deltas);
+	array_free(&counters->short_cuts);
 	tally_events_free(counters->events);
 	free(counters);
 }
