@@ -242,6 +242,26 @@ static struct tally_error *emit_kernel_mapping(const struct synthesizer *to, str
 	return emit(to, &record, kernel);
 }
 
+/* From a line like "01000000-023fffff : Kernel code". 0 if it is missing or hidden from this user.
+ */
+static uint64_t kernel_text_size(void)
+{
+	CLEANUP(close_stream) FILE *regions = fopen("/proc/iomem", "re");
+	AUTO_FREE char *line = NULL;
+	size_t capacity = 0;
+
+	while (regions && getline(&line, &capacity, regions) > 0) {
+		if (!strstr(line, ": Kernel code\n"))
+			continue;
+
+		char *dash;
+		uint64_t first = strtoull(line, &dash, 16), last = strtoull(dash + 1, NULL, 16);
+
+		return last > first ? last - first + 1 : 0;
+	}
+	return 0;
+}
+
 /* The mapping is named after its first symbol, whose address tells how far this boot moved it. */
 static struct tally_error *emit_kernel_text(const struct synthesizer *to)
 {
@@ -265,6 +285,8 @@ static struct tally_error *emit_kernel_text(const struct synthesizer *to)
 		range.start = range.offset = address;
 		if (!address) /* hidden from this user */
 			break;
+		/* Reading on to _etext would have the kernel print 100,000 more symbols. */
+		range.length = kernel_text_size();
 	}
 	return emit_kernel_mapping(to, range, name ?: "[kernel.kallsyms]_text");
 }
