@@ -51,6 +51,16 @@ def test_where_perf_events_and_ptrace_are_forbidden():
     assert_unchanged(native(*script), translated(*script, **confined))
 
 
+def test_where_mappings_grow_upwards():
+    legacy = [need_program("setarch"), "--addr-compat-layout"]
+    if native(*legacy, "true").status:
+        pytest.skip("the address layout cannot be chosen here")
+    outcome = translated(BRANCHES, launcher=[*legacy, TALLY], timeout=30)
+    assert outcome.counts == expected("branch_kinds")
+    script = [*legacy, "sh", "-c", "echo a | cat"]
+    assert_unchanged(native(*script), translated(*script, timeout=30))
+
+
 def test_without_root(public):
     outcome = translated(public / BRANCHES.name, launcher=[public / "tally"], **NOBODY)
     assert outcome.counts == expected("branch_kinds")

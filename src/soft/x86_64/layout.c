@@ -33,6 +33,17 @@ static void fill_gaps_above(uint64_t floor)
 	}
 }
 
+/* As under `setarch -L` or vm.legacy_va_layout, where the room above a mapping has no end. */
+static bool mappings_ascend(uint64_t probe)
+{
+	long next = layout_reserve(0, PROBE_BYTES, 0);
+
+	if (kernel_failed(next))
+		return false;
+	kernel_call(SYS_munmap, next, PROBE_BYTES);
+	return (uint64_t)next > probe;
+}
+
 void layout_start(uint64_t own_loader)
 {
 	long persona = kernel_call(SYS_personality, 0xffffffff);
@@ -49,7 +60,8 @@ void layout_start(uint64_t own_loader)
 	else
 		above = roundup(own_loader + PROBE_BYTES, HUGE_PAGE_BYTES);
 	process.other_bytes += fixed_by_us ? LARGEST_FENCE : 0;
-	fill_gaps_above(top);
+	if (!mappings_ascend((uint64_t)probe))
+		fill_gaps_above(top);
 	below = top - LIBRARY_ROOM;
 }
 
