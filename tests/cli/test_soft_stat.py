@@ -82,6 +82,15 @@ def test_unreadable_program_runs_and_is_marked_partial(public):
     assert (outcome.stdout, outcome.partial) == (b"ran\n", True)
 
 
+def test_exe_of_another_process_is_found_from_its_folder():
+    in_folder = "import os; print(os.readlink('exe', dir_fd=os.open(f'/proc/{os.getppid()}', os.O_PATH)))"
+    script = ["sh", "-c", 'cd /proc/$$; readlink exe ./exe; cmp exe /bin/sh; "$0" -Sc "$1"; true',
+              sys.executable, in_folder]
+    natively = native(*script)
+    assert natively.stdout.decode().split() == [os.path.realpath("/bin/sh")] * 3
+    assert_unchanged(natively, translated(*script))
+
+
 def test_32_bit_program_runs_and_is_marked_partial():
     if native("sh", "-c", PROGRAMS / "i386").status != 3:
         pytest.skip("this kernel runs no 32-bit programs")

@@ -33,6 +33,22 @@ static pid_t folder_number(const char *path)
 	return (pid_t)number;
 }
 
+/* The process whose `exe` a path names, or 0 for the caller's own. */
+static pid_t exe_owner(int folder, const char *path, char scratch[PATH_MAX])
+{
+	if (strcmp(path, "exe") && strcmp(path, "./exe"))
+		return folder_number(path);
+
+	bool found = folder == AT_FDCWD ? path_of_link(folder, "/proc/thread-self/cwd", scratch)
+					: path_of_descriptor(folder, scratch);
+	size_t length = strlen(scratch);
+
+	if (!found || length + sizeof("/") > PATH_MAX)
+		return 0;
+	memcpy(scratch + length, "/", sizeof("/"));
+	return folder_number(scratch);
+}
+
 static struct session_thread *find_record(pid_t tid)
 {
 	struct session *shared = process.view.shared;
@@ -52,7 +68,7 @@ bool proc_find_exe(int folder, const char *path, enum exe_use use, char exe[PATH
 	    strcmp(exe, process.helper))
 		return false;
 
-	pid_t owner = folder_number(path);
+	pid_t owner = exe_owner(folder, path, exe);
 	char *end = owner ? path_with_number(link, "/proc/", (unsigned)owner) : link + strlen(link);
 
 	memcpy(end, EXE_PAGE_LINK, sizeof(EXE_PAGE_LINK));
