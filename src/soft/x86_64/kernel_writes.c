@@ -2,6 +2,8 @@
  * The kernel does not fault on a guarded page of code. It fails or stops short, when the call may
  * already have consumed a child or a message. So pages that it may write to are given up first.
  */
+#include <linux/sched.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 
@@ -32,6 +34,25 @@ static void expose_messages(uint64_t address, size_t count)
 		code_watch_give_up((uint64_t)message.msg_control, message.msg_controllen);
 		expose_vector((uint64_t)message.msg_iov, message.msg_iovlen);
 	}
+}
+
+/* A failure to store these is silent, and whoever waits for the thread then waits for ever. */
+static void expose_thread_ids(struct clone_args args)
+{
+	if (args.flags & CLONE_PARENT_SETTID)
+		code_watch_give_up(args.parent_tid, sizeof(pid_t));
+	if (args.flags & (CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID))
+		code_watch_give_up(args.child_tid, sizeof(pid_t));
+}
+
+static void expose_clone(const struct call *call)
+{
+	struct clone_args args = { .flags = call->args[0],
+				   .parent_tid = call->args[2],
+				   .child_tid = call->args[3] };
+
+	if (call->number == SYS_clone || guest_read(&args, call->args[0], CLONE_ARGS_SIZE_VER0))
+		expose_thread_ids(args);
 }
 
 /*
@@ -86,6 +107,17 @@ void prepare_for_kernel_writes(const struct call *call)
 		break;
 	case SYS_getrandom:
 		code_watch_give_up(call->args[0], call->args[1]);
+		break;
+	case SYS_madvise:
+		if ((int)call->args[2] == MADV_POPULATE_WRITE)
+			code_watch_give_up(call->args[0], call->args[1]);
+		break;
+	case SYS_set_tid_address:
+		code_watch_give_up(call->args[0], sizeof(pid_t));
+		break;
+	case SYS_clone:
+	case SYS_clone3:
+		expose_clone(call);
 		break;
 	case SYS_readv:
 	case SYS_preadv:

@@ -153,6 +153,9 @@ static void note_change(const struct call *call, uint64_t result)
 static long emulate_madvise(const struct call *call)
 {
 	int advice = (int)call->args[2];
+
+	prepare_for_kernel_writes(call);
+
 	long result = guest_syscall(call);
 
 	if (!result &&

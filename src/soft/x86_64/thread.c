@@ -158,6 +158,7 @@ long thread_clone(struct thread *thread, const struct call *call, uint64_t retur
 
 	if (!read_clone_flags(call, &birth.flags))
 		return -EFAULT;
+	prepare_for_kernel_writes(call);
 	if (!signals_block(thread, EVERY_SIGNAL))
 		return SYSCALL_NOT_STARTED;
 

@@ -1,4 +1,5 @@
 /* Code that is rewritten, remapped, or mapped twice. */
+#include <sched.h>
 #include <stdatomic.h>
 #include <sys/shm.h>
 #include <sys/socket.h>
@@ -189,6 +190,48 @@ SCENARIO(kernel_writes_results_beside_code)
 	CHECK(call(second) && write(ends[1], "datagram", 8) == 8);
 	CHECK_EQUAL(recvmsg(ends[0], &(struct msghdr){ .msg_iov = &buffer, .msg_iovlen = 1 }, 0),
 		    8);
+}
+
+static pid_t *id_beside_code(void)
+{
+	uint8_t *code = map_pages(1, RWX);
+	pid_t *id = (pid_t *)(code + 64);
+
+	*id = -1;
+	emit_return(code, 1);
+	CHECK(call(code));
+	return id;
+}
+
+static int clear_id_at_exit(void *id)
+{
+	return id && syscall(SYS_set_tid_address, id) < 0;
+}
+
+SCENARIO(kernel_writes_thread_ids_beside_code)
+{
+	pid_t *set = id_beside_code(), *cleared = id_beside_code(), *named_later = id_beside_code();
+	uint8_t *stack = map_pages(16, RW) + 16 * (size_t)PAGE;
+	int flags = CLONE_VM | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID | SIGCHLD;
+	pid_t child = clone(clear_id_at_exit, stack, flags, NULL, set, NULL, cleared);
+
+	CHECK(child > 0 && !wait_for(child));
+	CHECK_EQUAL(*set, child);
+	CHECK_EQUAL(*cleared, 0);
+	child = clone(clear_id_at_exit, stack, CLONE_VM | SIGCHLD, named_later);
+	CHECK(child > 0 && !wait_for(child));
+	CHECK_EQUAL(*named_later, 0);
+}
+
+SCENARIO(writable_code_is_populated)
+{
+	uint8_t *code = map_pages(1, RWX);
+
+	if (madvise(code, PAGE, MADV_POPULATE_WRITE))
+		skip("MADV_POPULATE_WRITE needs Linux 5.14");
+	emit_return(code, 1);
+	CHECK(call(code) && !madvise(code, PAGE, MADV_POPULATE_WRITE));
+	rewrite_and_call(code, code);
 }
 
 COUNTED_SCENARIO(failed_mprotect_has_changed_the_first_pages)
