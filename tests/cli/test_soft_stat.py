@@ -1,6 +1,7 @@
 """`tally stat --soft` as its user meets it."""
 import json
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -113,6 +114,18 @@ def test_program_that_uses_gs_is_marked_partial():
 def test_every_run_gives_the_same_counts(command):
     first, *others = (translated(*command, env={"PYTHONHASHSEED": "0"}) for _ in range(5))
     assert first.status == 0 and others == [first] * 4
+
+
+def test_addresses_are_fixed_in_a_container_with_an_unlimited_stack():
+    if resource.getrlimit(resource.RLIMIT_STACK)[1] != resource.RLIM_INFINITY:
+        pytest.skip("the stack has a hard limit")
+    unlimited = ["sh", "-c", 'ulimit -s unlimited; exec "$@"', "sh", PROGRAMS / "forbid_tracing"]
+    command = [sys.executable, "-S", "-c", HASHES_ADDRESSES]
+    if any(int(native(*unlimited, *command).stdout.split()[1], 16) < 0x1450 << 32 for _ in range(5)):
+        pytest.skip("vm.mmap_rnd_bits is above 28")
+    first, *others = (translated(*command, launcher=[*unlimited, TALLY],
+                                 env=NO_LEAK_CHECK | {"PYTHONHASHSEED": "0"}) for _ in range(3))
+    assert first.status == 0 and others == [first] * 2
 
 
 def test_aslr_keeps_randomisation():

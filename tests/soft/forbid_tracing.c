@@ -21,6 +21,7 @@ int main(int argc, char **argv)
 		REFUSE(SYS_process_vm_readv),
 		REFUSE(SYS_process_vm_writev),
 		REFUSE(SYS_bpf),
+		REFUSE(SYS_personality),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 	struct sock_fprog filter = { sizeof(rules) / sizeof(rules[0]), rules };

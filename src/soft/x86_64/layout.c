@@ -44,6 +44,17 @@ static bool mappings_ascend(uint64_t probe)
 	return (uint64_t)next > probe;
 }
 
+/* Takes the room from a fixed address up to `top`, and returns that address; or 0. */
+static uint64_t fence_off(uint64_t top)
+{
+	uint64_t start = top > FIXED_MAPPING_TOP ? FIXED_MAPPING_TOP : FIXED_LOW_MAPPING_TOP;
+
+	if (top <= start || top - start > LARGEST_FENCE ||
+	    kernel_failed(layout_reserve(start, top - start, MAP_FIXED_NOREPLACE)))
+		return 0;
+	return start;
+}
+
 void layout_start(uint64_t own_loader)
 {
 	long persona = kernel_call(SYS_personality, 0xffffffff);
@@ -53,10 +64,11 @@ void layout_start(uint64_t own_loader)
 	if (kernel_failed(probe))
 		return;
 	fixed_by_us = !process.settings.aslr && (persona < 0 || !(persona & ADDR_NO_RANDOMIZE));
-	if (fixed_by_us && top > FIXED_MAPPING_TOP &&
-	    !kernel_failed(layout_reserve(FIXED_MAPPING_TOP, top - FIXED_MAPPING_TOP,
-					  MAP_FIXED_NOREPLACE)))
-		top = FIXED_MAPPING_TOP;
+
+	uint64_t fence = fixed_by_us ? fence_off(top) : 0;
+
+	if (fence)
+		top = fence;
 	else
 		above = roundup(own_loader + PROBE_BYTES, HUGE_PAGE_BYTES);
 	process.other_bytes += fixed_by_us ? LARGEST_FENCE : 0;

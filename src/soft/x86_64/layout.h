@@ -9,6 +9,7 @@
 
 /* For when the kernel would not turn randomisation off: below anything that it would choose. */
 #define FIXED_MAPPING_TOP UINT64_C(0x6f0000000000)
+#define FIXED_LOW_MAPPING_TOP UINT64_C(0x140000000000) /* where the stack has no limit */
 #define FIXED_STACK_TOP UINT64_C(0x5f0000000000)
 #define FIXED_HEAP UINT64_C(0x5e0000000000)
 
