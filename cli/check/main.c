@@ -56,6 +56,9 @@ static struct tally_error *check_settings(const struct settings *settings, char 
 	if (!settings->save && !settings->against)
 		return error_with_remedy(error_input("check needs --save or --against"),
 					 "save a baseline first, and then check against it");
+	if (settings->save && !strcmp(settings->save, "-"))
+		return error_with_remedy(error_input("--save cannot write to standard output"),
+					 "name a file; --json prints the counts");
 	if (!*command)
 		return error_with_remedy(error_input("check needs a command"),
 					 "put it last, after --");
@@ -72,6 +75,8 @@ static struct tally_error *choose_events(string_list *events, const struct basel
 {
 	if (events->count)
 		return NULL;
+	if (before->selection)
+		return array_push(events, before->selection);
 	for (size_t i = 0; i < before->events.count; i++)
 		TRY(array_push(events, before->events.items[i].gauge.name));
 	return events->count ? NULL : array_push(events, "instructions:u");
@@ -99,6 +104,7 @@ static struct tally_error *check(struct settings *settings, char **command, stru
 	TRY(choose_events(&settings->trial.events, &before));
 	TRY(trial_open(trial, &settings->trial));
 	TRY(describe_circumstances(&now, trial, command));
+	TRY(describe_selection(&now, trial, &settings->trial.events));
 	if (settings->against)
 		TRY(refuse_mismatch(&before, &now, trial));
 	TRY(sink_open(&sink, settings->trial.output, false, STDOUT_FILENO));

@@ -24,6 +24,24 @@ struct tally_error *describe_circumstances(struct baseline *now, const struct tr
 	return machine_cpuid(trial->events->machine, &now->cpu);
 }
 
+/* An event's name leaves out its group's modifiers, and with name= all else too. */
+struct tally_error *describe_selection(struct baseline *now, const struct trial *trial,
+				       const string_list *typed)
+{
+	AUTO_TEXT struct text selection = { 0 };
+	bool renamed = false;
+
+	array_for_each(string, typed)
+		text_printf(&selection, "%s%s", selection.length ? "," : "", *string);
+	TRY(text_check(&selection));
+	array_for_each(event, &trial->events->events)
+		renamed |= event->named;
+	if (!renamed && !strchr(text_string(&selection), '{'))
+		return NULL;
+	now->selection = arena_strdup(&now->strings, text_string(&selection));
+	return now->selection ? NULL : error_no_memory();
+}
+
 static int ascending(const void *left, const void *right)
 {
 	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);

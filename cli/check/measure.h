@@ -11,3 +11,7 @@ describe_circumstances(struct baseline *now, const struct trial *trial, char *co
 /* Each event's median over `runs`, and the functions of the last run. */
 MUST_CHECK struct tally_error *measure_counts(struct baseline *now, struct trial *trial,
 					      char *const argv[], size_t runs);
+
+/* Keeps the strings of -e, if the events' names would not give the same events again. */
+MUST_CHECK struct tally_error *describe_selection(struct baseline *now, const struct trial *trial,
+						  const string_list *typed);

@@ -94,14 +94,16 @@ static struct tally_error *read_fields(struct baseline *baseline, json_t *root)
 	json_t *samples = json_object_get(root, "function_samples");
 	json_error_t problem;
 
-	if (json_unpack_ex(root, &problem, 0, "{s:s, s:s, s:s, s:o, s:o, s?o}", "command",
+	if (json_unpack_ex(root, &problem, 0, "{s:s, s:s, s:s, s:o, s:o, s?s, s?o}", "command",
 			   &baseline->command, "architecture", &baseline->architecture, "cpu",
 			   &baseline->cpu, "environment_variables", &variables, "events", &events,
-			   "functions", &functions))
+			   "selection", &baseline->selection, "functions", &functions))
 		return error_input("%s", problem.text);
 	TRY(keep(baseline, &baseline->command));
 	TRY(keep(baseline, &baseline->architecture));
 	TRY(keep(baseline, &baseline->cpu));
+	if (baseline->selection)
+		TRY(keep(baseline, &baseline->selection));
 	TRY(read_count(variables, "environment_variables", &baseline->environment_variables));
 	if (samples)
 		TRY(read_count(samples, "function_samples", &baseline->functions.samples));
@@ -197,7 +199,10 @@ struct tally_error *baseline_format(const struct baseline *baseline, struct text
 	format_string(out, "cpu", baseline->cpu);
 	text_append_string(out, "  \"environment_variables\": ");
 	text_append_decimal(out, baseline->environment_variables);
-	text_append_string(out, ",\n  \"events\": {");
+	text_append_string(out, ",\n");
+	if (baseline->selection)
+		format_string(out, "selection", baseline->selection);
+	text_append_string(out, "  \"events\": {");
 	format_events(baseline, out);
 	text_append_string(out, "\n  },\n");
 	if (baseline->functions.samples)

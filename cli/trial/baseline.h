@@ -17,6 +17,7 @@ struct baseline {
 	const char *cpu;
 	uint64_t environment_variables;
 	ARRAY(struct baseline_event) events;
+	const char *selection; /* the -e that gave them, or NULL if their names say it all */
 	struct function_counts functions; /* may be empty */
 	struct arena strings;
 };

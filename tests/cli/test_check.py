@@ -141,6 +141,19 @@ def test_baseline_is_replaced_whole_and_through_a_link(base, tmp_path):
     assert json.loads(base.read_text())["functions"]["steady_work"] == 3
 
 
+@pytest.mark.parametrize("events, names", [
+    (["-e", "instructions/name=work/u", "-e", "branches:u"], ["work", "branches:u"]),
+    (["-e", "{instructions,branches}:u"], ["instructions", "branches"]),
+])
+def test_groups_and_renamed_events_are_counted_again_without_e(tmp_path, events, names):
+    base = tmp_path / "base.json"
+    tally("check", "--soft", *events, "--save", base, "--", *UNCHANGED)
+    first = base.read_text()
+    assert json.loads(first)["selection"] == ",".join(events[1::2])
+    found = json.loads(check(base, "--json", "--tolerance", "0%", "--save", base).stdout)
+    assert [event["name"] for event in found["events"]] == names and base.read_text() == first
+
+
 def test_it_needs_no_perf_events(tmp_path):
     for option in "--save", "--against":
         run(PROGRAMS / "forbid_tracing", TALLY, "check", option, tmp_path / "base", "--tolerance", "0", "--",
@@ -157,6 +170,7 @@ def test_input_reaches_the_command(tmp_path):
     (["--save", "x", "--tolerance", "0.1", "true"], "not a percentage"),
     (["--save", "x", "--tolerance=-1%", "true"], "not a percentage"),
     (["--save", "x", "-e", "instructions:u,instructions:u", "true"], "twice"),
+    (["--save", "-", "true"], "name a file"),
     (["--save", ".", "true"], "not a regular file"),
     (["--against", "missing.json", "true"], "tally check --save"),
 ])
