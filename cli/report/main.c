@@ -1,4 +1,6 @@
 /* tally report: folds a recording's samples, and renders them in the formats asked for. */
+#include <string.h>
+
 #include "base/number.h"
 #include "commands.h"
 #include "common/message.h"
@@ -81,8 +83,18 @@ static void report_free(struct report *report)
 	profile_free(&report->profile);
 }
 
+static bool is_same_name(const char *a, const char *b)
+{
+	return a && b && !strcmp(a, b);
+}
+
 static struct tally_error *check_formats(const struct report_settings *settings)
 {
+	if (is_same_name(settings->html, settings->pprof) ||
+	    is_same_name(settings->html, settings->output) ||
+	    is_same_name(settings->pprof, settings->output))
+		return error_with_remedy(error_input("two outputs would go to the same file"),
+					 "give --html, --pprof and -o a file each");
 	if (settings->json && settings->folded)
 		return error_with_remedy(error_input("--json and --folded both write the output"),
 					 "choose one");
@@ -185,13 +197,31 @@ static struct tally_error *fold(struct report *report, struct playback *playback
 	}
 }
 
-static struct tally_error *check_has_branches(const struct perfdata_header *header)
+static bool records_field(const struct perfdata_header *header, uint64_t field)
 {
 	array_for_each(event, &header->events)
-		if ((*event)->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
-			return NULL;
+		if ((*event)->attr.sample_type & field)
+			return true;
+	return false;
+}
+
+static struct tally_error *check_has_branches(const struct perfdata_header *header)
+{
+	if (records_field(header, PERF_SAMPLE_BRANCH_STACK))
+		return NULL;
 	return error_with_remedy(error_input("the recording has no branch stacks"),
 				 "record with -b");
+}
+
+static void warn_of_gaps(const struct report *report, const struct perfdata_header *header)
+{
+	if (header->has_feature[FEATURE_STAT] && !report->profile.events.count)
+		note("warning: the recording holds counts, and no samples; 'tally stat report' "
+		     "prints them");
+	else if (!report->profile.events.count)
+		note("warning: there are no samples to show");
+	else if (report->profile.by_cpu && !records_field(header, PERF_SAMPLE_CPU))
+		note("warning: the samples do not say their CPU; record with --sample-cpu");
 }
 
 static struct tally_error *write_file(const char *path, const struct report *report,
@@ -260,8 +290,7 @@ static struct tally_error *run_report(int argc, char **argv)
 	TRY(fold(&report, &playback));
 	if (settings.branches)
 		TRY(check_has_branches(playback.replay.header));
-	if (!report.profile.events.count)
-		note("warning: there are no samples to show");
+	warn_of_gaps(&report, playback.replay.header);
 	return write_outputs(&report, &settings);
 }
 

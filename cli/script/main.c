@@ -122,6 +122,9 @@ static struct tally_error *print_records(struct printer *printer,
 
 	/* A pipe's header is whole once the kernel's first record has come. */
 	TRY(playback_next(printer->playback, &record, &thread));
+	if (printer->playback->replay.header->has_feature[FEATURE_STAT] && !settings->header_only)
+		note("warning: the recording holds counts, and no samples; 'tally stat report' "
+		     "prints them");
 	if (settings->header || settings->header_only)
 		header_comment(&printer->sink.text, printer->playback->replay.header);
 	while (record && !settings->header_only) {

@@ -153,6 +153,9 @@ static struct tally_error *open_folder(struct perfdata *file, const char *folder
 
 	text_printf(&path, "%s/data", folder);
 	TRY(text_check(&path));
+	if (access(path.bytes, F_OK) && errno == ENOENT)
+		return error_with_remedy(error_input("'%s' is a folder, not a recording", folder),
+					 "name a file in it with -i");
 	TRY(open_main_part(file, path.bytes));
 	for (size_t stem = path.length;;) {
 		text_truncate(&path, stem);

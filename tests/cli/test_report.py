@@ -173,7 +173,8 @@ def test_unrecorded_predictions_count_as_neither(tmp_path):
 @pytest.mark.parametrize("arguments, words", [
     ("--sort symb", "did you mean 'sym'?"), ("--sort dso_from", "add -b"), ("-b", "record with -b"),
     ("--percent-limit 5%", "from 0 to 100"), ("-g sideways", "no setting 'sideways'"),
-    ("--tui", "not supported"),
+    ("--tui", "not supported"), ("--html /no/x --pprof /no/x", "same file"),
+    ("--json -o - --html -", "same file"), ("-i /usr", "'/usr' is a folder"),
     ("--json --folded", "choose one"), ("--html /no/such/folder/page", "cannot create"),
 ])
 def test_wrong_usage(counted, arguments, words):
@@ -182,3 +183,16 @@ def test_wrong_usage(counted, arguments, words):
 
 def test_a_full_disk_is_an_error(counted):
     assert "No space left" in tally("report", "-i", counted, "-o", "/dev/full", status=125).stderr
+
+
+def test_sorting_by_a_cpu_that_was_not_recorded_warns(counted, tmp_path):
+    assert tally("report", "-i", counted, "--sort", "cpu").stderr == ""
+    recording = Recording(fields=pd.USUAL & ~pd.CPU)
+    recording.sample(1)
+    assert "--sample-cpu" in tally("report", "-i", recording.save(tmp_path), "--sort", "cpu").stderr
+
+
+@pytest.mark.parametrize("command", ["report", "script"])
+def test_a_recording_of_counts_points_to_stat_report(tmp_path, command):
+    perf("stat", "record", "-e", "page-faults:u", "-o", tmp_path / "counts", "true")
+    assert "'tally stat report'" in tally(command, "-i", tmp_path / "counts").stderr
