@@ -7,9 +7,13 @@ function start_option(text,    words, count, i, line) {
 	print ".TP\n" line
 }
 
-BEGIN { print ".SH NAME\ntally\\-" command " \\- " phrase(summary) }
+BEGIN {
+	name = "tally " command
+	gsub(/ /, "\\-", name)
+	print ".SH NAME\n" name " \\- " phrase(summary)
+}
 
-sub(/^Usage: tally [a-z]+ ?/, "") {
+sub("^Usage: tally " command " ?", "") {
 	print ".SH SYNOPSIS\n.B tally " command "\n" roff($0) "\n.SH DESCRIPTION"
 	next
 }

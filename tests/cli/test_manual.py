@@ -22,15 +22,17 @@ def test_pages_are_well_formed():
     assert run(need_program("mandoc"), "-Tlint", "-Wwarning", *pages, status=None).stdout == ""
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", [*COMMANDS, "stat report"])
 def test_a_command_has_a_page_with_all_of_its_help(command):
-    usage = tally(command, "--help")
-    page = words_of(f"man1/tally-{command}.1")
+    usage = tally(*command.split(), "--help")
+    name = f"tally {command}".replace(" ", "-")
+    page = words_of(f"man1/{name}.1")
+    assert f"NAME {name} - " in page
     assert f"tally {command}" in page.split(" EXAMPLES ")[1]
     for line in usage.stdout.removeprefix("Usage: ").splitlines():
         if line not in ("Options:", "Examples:"):
             assert " ".join(line.split()).removesuffix(":") in page
-    assert f"tally-{command}(1)" in words_of("man1/tally.1")
+    assert f"{name}(1)" in words_of("man1/tally.1")
 
 
 def test_every_exported_function_has_a_page():
