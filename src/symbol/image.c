@@ -21,11 +21,6 @@ void image_warn(const struct image *image, const char *format, ...)
 	options->warn(options->context, message);
 }
 
-const char *image_path(const struct image *image)
-{
-	return image->path;
-}
-
 static struct tally_error *need_symbols(struct image *image)
 {
 	if (!image_first_need(image, PART_SYMBOLS))

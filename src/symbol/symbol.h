@@ -75,9 +75,6 @@ MUST_CHECK struct tally_error *symbolizer_kernel(struct symbolizer *symbolizer,
 						 const struct kernel_identity *identity,
 						 struct image **image);
 
-/* The file's path, "/tmp/perf-PID.map" or "[kernel.kallsyms]". */
-const char *image_path(const struct image *image);
-
 /* Sets `symbol` to the one that covers `position`, or to NULL. A binary search. */
 MUST_CHECK struct tally_error *image_symbol_at(struct image *image, uint64_t position,
 					       const struct symbol **symbol);
