@@ -91,6 +91,16 @@ def test_table(page):
     assert find(page, "#matched")[0].text == "Matched: 60.00%"
 
 
+def test_a_long_name_leaves_the_objects_on_one_line(page):
+    lines = """const [name, object] = arguments, text = document.createRange();
+        name.textContent = "a_long_template_name".repeat(40);
+        object.textContent = "[kernel.kallsyms]";
+        text.selectNodeContents(object);
+        return text.getClientRects().length"""
+    assert page.execute_script(lines, find(page, "tbody button")[0], find(page, "td:last-child")[0]) == 1
+    assert find(page, "table")[0].rect["width"] <= find(page, "body")[0].rect["width"]
+
+
 def test_choosing_another_event(page):
     find(page, "option")[1].click()
     assert [name for name, _ in boxes(page)] == ["all", "prog", "main", "fetch"]
