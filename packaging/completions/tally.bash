@@ -15,7 +15,9 @@ _tally_offer() {
 
 # Prints "OPTION ARGUMENT" for each spelling of each option of $command.
 _tally_options() {
-	"$program" "$command" --help 2>/dev/null | awk '/^(  |      )-/ {
+	local asked=("$command")
+	[[ "$command ${words[2]-}" != "stat report" ]] || asked+=(report)
+	"$program" "${asked[@]}" --help 2>/dev/null | awk '/^(  |      )-/ {
 		sub(/^ +/, ""); sub(/  .*/, ""); sub(/\[=.*/, ""); sub(/, /, " ")
 		for (i = 1; i <= NF && $i ~ /^-/; i++) print $i, ($NF ~ /^-/ ? "" : $NF)
 	}'

@@ -52,7 +52,12 @@ _tally() {
 		_tally_commands
 		return
 	fi
-	for line in ${(M)${(f)"$($program $command --help 2>/dev/null)"}:#(  |      )-*}; do
+	if [[ "$command $words[3]" == "stat report" ]] && (( CURRENT > 3 )); then
+		command="stat report"
+		shift words
+		(( CURRENT-- ))
+	fi
+	for line in ${(M)${(f)"$($program ${=command} --help 2>/dev/null)"}:#(  |      )-*}; do
 		line=${line## #}
 		_tally_option ${line%%  *} "${${line#${line%%  *}}## #}"
 	done

@@ -58,6 +58,8 @@ def shell_on_a_terminal(request, tmp_path_factory):
     ("tally report --no-chi", "tally report --no-children"),
     ("tally report -i recor", "tally report -i recording.data"),
     ("tally stat --source ker", "tally stat --source kernel"),
+    ("tally stat report --per-c", "tally stat report --per-core"),
+    ("tally stat report -i recor", "tally stat report -i recording.data"),
     ("tally stat -e task-cl", "tally stat -e task-clock"),
     ("tally record --event=page-faults,task-cl", "tally record --event=page-faults,task-clock"),
     ("tally stat -e '{cpu-clock,minor-f", "tally stat -e '{cpu-clock,minor-faults"),
