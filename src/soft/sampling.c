@@ -1,5 +1,7 @@
 /* Setting up samplers, and draining the stream. */
+#include <errno.h>
 #include <linux/futex.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -173,6 +175,25 @@ static struct tally_error *handle_message(struct soft_pmu *pmu, soft_record_hand
 	}
 }
 
+static bool has_ended(pid_t pid)
+{
+	AUTO_CLOSE int fd = (int)syscall(SYS_pidfd_open, pid, 0);
+
+	return fd < 0 ? errno == ESRCH : poll(&(struct pollfd){ fd, POLLIN }, 1, 0) > 0;
+}
+
+/*
+ * Other writers cannot tell a zombie from a living process without taking a descriptor, and one of
+ * them may be the parent that would reap it.
+ */
+static void drop_lock_of_dead_writer(struct session_stream *stream)
+{
+	uint32_t writer = stream->writer;
+
+	if (writer && writer < FOREIGN_WRITER && has_ended((pid_t)writer))
+		atomic_compare_exchange_strong(&stream->writer, &writer, 0);
+}
+
 struct tally_error *soft_pmu_drain(struct soft_pmu *pmu, soft_record_handler *handler,
 				   void *context)
 {
@@ -183,13 +204,19 @@ struct tally_error *soft_pmu_drain(struct soft_pmu *pmu, soft_record_handler *ha
 	if (!pmu->message)
 		return error_no_memory();
 	stream->doorbell = 0;
+
+	bool is_empty = stream->head == stream->tail;
+
 	for (uint64_t head = stream->head, tail = stream->tail; tail != head;) {
 		TRY(copy_message(pmu, tail, head));
 		tail += pmu->message->size;
 		atomic_store_explicit(&stream->tail, tail, memory_order_release);
 		TRY(handle_message(pmu, handler, context));
 	}
-	stream->stalled = false;
+	if (is_empty)
+		drop_lock_of_dead_writer(stream);
+	else
+		stream->stalled = false;
 
 	uint64_t lost = stream->lost - pmu->lost_reported;
 

@@ -121,6 +121,10 @@ struct session_settings {
 	struct session_sampler samplers[SESSION_SAMPLER_LIMIT];
 };
 
+enum {
+	FOREIGN_WRITER = 1 << 30 /* beside a thread id that others cannot look up */
+};
+
 struct session_stream {
 	_Atomic uint32_t writer;   /* the thread id that holds the lock */
 	_Atomic uint32_t doorbell; /* a futex: set when a drain is needed */

@@ -1,5 +1,9 @@
 /* Expected counts are those worked out at the top of each program in tests/soft/counted. */
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
 #include "launching.h"
+#include "soft/pmu.h"
 
 struct seen {
 	uint64_t samples[SOFT_EVENT_COUNT]; /* an event's id is its number plus one */
@@ -104,6 +108,60 @@ TEST(gathering_branches_leaves_the_counts_exact)
 	soft_pmu_close(pmu);
 }
 
+static void check_nothing_is_lost(struct soft_pmu *pmu, int (*exec)(void *, char *const *))
+{
+	struct perf_event_attr attr = sampling(SOFT_INSTRUCTIONS, 1);
+	struct seen seen = { 0 };
+
+	assert_ok(soft_pmu_add_event(pmu, &attr, 1, 0));
+	run_with(pmu, COMMAND(PROGRAM("counted_branch_kinds")), exec, note_record, &seen);
+	assert_int_equal(seen.records[PERF_RECORD_LOST], 0);
+	assert_true(seen.samples[0] > 0);
+	soft_pmu_close(pmu);
+}
+
+TEST(a_writer_that_is_dead_but_not_reaped_loses_its_lock)
+{
+	AUTO_CLOSE int own_pidfd = (int)syscall(SYS_pidfd_open, getpid(), 0);
+
+	if (own_pidfd < 0)
+		skip_because("pidfd_open is refused here");
+
+	struct soft_pmu *pmu = open_or_skip((struct soft_options){ 0 });
+	pid_t zombie = fork();
+
+	if (!zombie)
+		_exit(0);
+	assert_true(zombie > 0);
+	pmu->view.shared->stream.writer = (uint32_t)zombie;
+	check_nothing_is_lost(pmu, soft_pmu_exec);
+	assert_int_equal(waitpid(zombie, NULL, 0), zombie);
+}
+
+static int exec_with_the_lock(void *pmu, char *const argv[])
+{
+	((struct soft_pmu *)pmu)->view.shared->stream.writer = (uint32_t)getpid();
+	return soft_pmu_exec(pmu, argv);
+}
+
+TEST(a_writer_that_an_exec_killed_loses_its_lock)
+{
+	check_nothing_is_lost(open_or_skip((struct soft_options){ 0 }), exec_with_the_lock);
+}
+
+TEST(writers_wait_only_once_for_a_lock_that_stays_held)
+{
+	struct soft_pmu *pmu = open_or_skip((struct soft_options){ 0 });
+	struct session_stream *stream = &pmu->view.shared->stream;
+
+	stream->writer = (uint32_t)getpid();
+	stream->stalled = true;
+	assert_ok(soft_pmu_drain(pmu, NULL, NULL));
+	assert_true(stream->stalled);
+	assert_int_equal(stream->writer, getpid());
+	soft_pmu_close(pmu);
+}
+
 TEST(what_cannot_be_sampled_is_refused)
 {
 	struct soft_pmu *pmu = open_or_skip((struct soft_options){ 0 });
@@ -125,4 +183,7 @@ RUN_TESTS(cmocka_unit_test(a_period_of_one_samples_everything),
 	  cmocka_unit_test(tasks_and_maps_are_reported_once),
 	  cmocka_unit_test(samples_keep_up_with_the_count_outside_hot_loops),
 	  cmocka_unit_test(gathering_branches_leaves_the_counts_exact),
+	  cmocka_unit_test(a_writer_that_is_dead_but_not_reaped_loses_its_lock),
+	  cmocka_unit_test(a_writer_that_an_exec_killed_loses_its_lock),
+	  cmocka_unit_test(writers_wait_only_once_for_a_lock_that_stays_held),
 	  cmocka_unit_test(what_cannot_be_sampled_is_refused))

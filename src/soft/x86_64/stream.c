@@ -7,7 +7,6 @@ enum {
 	SPINS = 400,
 	NAP_NS = 200 * 1000,
 	PATIENCE_SECONDS = 5,
-	FOREIGN_WRITER = 1 << 30, /* beside a thread id that others cannot look up */
 };
 
 uint64_t clock_ns(int clock)
@@ -57,6 +56,13 @@ static bool try_to_begin(struct session_stream *stream, uint32_t id, size_t room
 	return false;
 }
 
+/* An exec kills the first thread, and gives its id to the thread that is left. */
+static bool was_killed(const struct thread *asker, uint32_t writer)
+{
+	return writer && writer < FOREIGN_WRITER && !asker->foreign_ids &&
+	       ((pid_t)writer == asker->tid || is_gone(asker, (pid_t)writer));
+}
+
 /* A writer that was killed has published nothing, so its lock can simply be dropped. */
 static bool await_turn(struct session_stream *stream, const struct thread *thread, size_t room)
 {
@@ -74,7 +80,7 @@ static bool await_turn(struct session_stream *stream, const struct thread *threa
 
 		if (!stream_is_read(thread))
 			break;
-		if (writer && writer < FOREIGN_WRITER && is_gone(thread, (pid_t)writer))
+		if (was_killed(thread, writer))
 			atomic_compare_exchange_strong(&stream->writer, &writer, 0);
 		if (try_to_begin(stream, id, room))
 			return true;
