@@ -201,9 +201,10 @@ static struct tally_error *note_bucket(struct notes *notes, const struct bucket 
 
 static bool has_columns(const struct result *result)
 {
-	array_for_each(figure, &result->buckets.items[0].figures)
-		if (figure_is_column(figure))
-			return true;
+	array_for_each(bucket, &result->buckets)
+		array_for_each(figure, &bucket->figures)
+			if (figure_is_column(figure))
+				return true;
 	return false;
 }
 

@@ -17,7 +17,7 @@ static bool is_program(const char *path, struct stat *file)
 
 static bool find_program(const char *name, char path[PATH_MAX], struct stat *file)
 {
-	const char *folders = getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin";
+	const char *folders = getenv("PATH") ?: "/bin:/usr/bin";
 
 	if (strchr(name, '/'))
 		return snprintf(path, PATH_MAX, "%s", name) < PATH_MAX && is_program(path, file);
