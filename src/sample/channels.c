@@ -59,6 +59,22 @@ static bool ask_for_less(struct perf_event_attr *attr)
 	return true;
 }
 
+/* Newer kernels want privileges for the kernel's frames, even with its samples left out. */
+static bool leave_kernel_frames_out(struct perf_event_attr *attr)
+{
+	if (!(attr->sample_type & PERF_SAMPLE_CALLCHAIN) || attr->exclude_callchain_kernel)
+		return false;
+	attr->exclude_callchain_kernel = true;
+	return true;
+}
+
+static bool adapt_to_refusal(struct perf_event_attr *attr, int code)
+{
+	if (code == EACCES || code == EPERM)
+		return leave_kernel_frames_out(attr);
+	return code == EINVAL && ask_for_less(attr);
+}
+
 /* The first success settles the attributes, which all of an event's records must share. */
 static int open_event(struct sampled_event *sampled, struct perf_scope scope, int group_fd)
 {
@@ -67,7 +83,7 @@ static int open_event(struct sampled_event *sampled, struct perf_scope scope, in
 
 	do
 		fd = perf_open_event(sampled->event, &attr, scope, group_fd, &sampled->user_only);
-	while (fd == -EINVAL && !sampled->ids.count && ask_for_less(&attr.perf));
+	while (fd < 0 && !sampled->ids.count && adapt_to_refusal(&attr.perf, -fd));
 	if (fd >= 0)
 		sampled->attr = attr;
 	return fd;
