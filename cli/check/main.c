@@ -1,6 +1,6 @@
 #include <string.h>
-#include <sys/stat.h>
 
+#include "base/file.h"
 #include "check/findings.h"
 #include "check/measure.h"
 #include "commands.h"
@@ -38,17 +38,6 @@ static const struct command_syntax syntax = {
 	.runs_command = true,
 };
 
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	if (!a || !b)
-		return false;
-	if (stat(a, &first) || stat(b, &second))
-		return !strcmp(a, b);
-	return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 static struct tally_error *check_settings(const struct settings *settings, char **command)
 {
 	const char *output = settings->trial.output;
@@ -64,7 +53,7 @@ static struct tally_error *check_settings(const struct settings *settings, char 
 					 "put it last, after --");
 	if (!settings->runs || settings->runs > TRIAL_RUN_LIMIT)
 		return error_input("--runs takes 1 to %d", TRIAL_RUN_LIMIT);
-	if (is_same_file(output, settings->save) || is_same_file(output, settings->against))
+	if (file_is_same(output, settings->save) || file_is_same(output, settings->against))
 		return error_with_remedy(
 			error_input("-o would overwrite the baseline '%s'", output),
 			"-o is for the report; give it another name");

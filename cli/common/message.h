@@ -18,5 +18,7 @@ void note(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Flushes standard output, and returns the exit status: a failed write is an error. */
 int finish_stdout(void);
 
+#define ERASE_LINE "\r\033[K"
+
 /* Whether `fd` is a terminal that may get colour and progress lines. */
 bool is_fancy_terminal(int fd);

@@ -5,8 +5,6 @@
 #include "base/clock.h"
 #include "common/message.h"
 
-#define ERASE_LINE "\r\033[K"
-
 struct progress progress_begin(size_t total, bool wanted)
 {
 	return (struct progress){

@@ -2,19 +2,16 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/number.h"
 #include "common/message.h"
-
-#define DEFAULT_INPUT "perf.data"
+#include "recording/default_input.h"
 
 enum {
-	PIPE_PATIENCE_MS = 2000,
 	RECORDS_BETWEEN_CLOCK_READS = 1024,
 	FIRST_PROGRESS_MS = 500,
 	PROGRESS_INTERVAL_MS = 100,
@@ -30,7 +27,7 @@ struct tally_error *playback_accept(void *settings, const char *value)
 static void erase_progress(struct playback *playback)
 {
 	if (playback->progress_is_drawn)
-		fputs("\r\033[K", stderr);
+		fputs(ERASE_LINE, stderr);
 	playback->progress_is_drawn = false;
 }
 
@@ -42,7 +39,7 @@ static void draw_progress(struct playback *playback)
 		return;
 	playback->next_progress_ns = now + PROGRESS_INTERVAL_MS * NS_PER_MS;
 	perfdata_progress(playback->replay.file, &done, &total);
-	fprintf(stderr, "\r\033[Ktally: read %" PRIu64 " MiB", done >> 20);
+	fprintf(stderr, ERASE_LINE "tally: read %" PRIu64 " MiB", done >> 20);
 	if (total)
 		fprintf(stderr, " (%.0f%%)", 100.0 * (double)done / (double)total);
 	playback->progress_is_drawn = true;
@@ -78,20 +75,6 @@ static struct tally_error *check_readable(const char *option, const char *path)
 	return NULL;
 }
 
-/* As in perf, a pipe on standard input is the default; but an empty or idle one is passed over. */
-static const char *default_input(void)
-{
-	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
-	struct stat status;
-
-	if (fstat(STDIN_FILENO, &status) || !S_ISFIFO(status.st_mode))
-		return DEFAULT_INPUT;
-	if (!poll(&input, 1, access(DEFAULT_INPUT, F_OK) ? -1 : PIPE_PATIENCE_MS))
-		note("reading " DEFAULT_INPUT
-		     ", since standard input is silent; -i - waits for it");
-	return input.revents & POLLIN ? "-" : DEFAULT_INPUT;
-}
-
 struct tally_error *playback_open(struct playback *playback, const struct playback_options *options,
 				  char **operands)
 {
@@ -114,7 +97,8 @@ struct tally_error *playback_open(struct playback *playback, const struct playba
 	playback->max_stack = options->max_stack ? options->max_stack : UINT64_MAX;
 	playback->shows_progress = is_fancy_terminal(STDERR_FILENO);
 	playback->next_progress_ns = monotonic_ns() + FIRST_PROGRESS_MS * NS_PER_MS;
-	return replay_open(&playback->replay, options->input ? options->input : default_input(),
+	playback->input = options->input ? options->input : default_recording();
+	return replay_open(&playback->replay, playback->input,
 			   &(struct tracker_options){ .symbolizer = playback->symbolizer,
 						      .inlines = !options->no_inlines,
 						      .kallsyms = options->kallsyms });
@@ -122,10 +106,7 @@ struct tally_error *playback_open(struct playback *playback, const struct playba
 
 struct tally_error *playback_check_output(const struct playback *playback, const char *path)
 {
-	struct stat input, output;
-
-	if (!path || stat(path, &output) || stat(perfdata_name(playback->replay.file), &input) ||
-	    input.st_dev != output.st_dev || input.st_ino != output.st_ino)
+	if (!file_is_same(playback->input, path))
 		return NULL;
 	return error_with_remedy(error_input("'%s' is the recording that is being read", path),
 				 "write to another file");

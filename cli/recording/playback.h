@@ -46,6 +46,7 @@ struct playback_options {
 /* clang-format on */
 
 struct playback {
+	const char *input;
 	struct replay replay;
 	struct symbolizer *symbolizer;
 	struct intern comms, pids, tids;

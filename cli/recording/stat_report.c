@@ -1,8 +1,9 @@
 /* tally stat report: print stored counts as stat would have. */
-#include <sys/stat.h>
 
+#include "base/file.h"
 #include "commands.h"
 #include "common/message.h"
+#include "recording/default_input.h"
 #include "recording/stat_rounds.h"
 #include "stat/printer.h"
 
@@ -51,21 +52,12 @@ static const struct command_syntax syntax = {
 	.options = option_table,
 };
 
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	return b && !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
-}
-
 static struct tally_error *parse_options(struct report_options *options, int argc, char **argv)
 {
 	struct stat_options *stat = &options->stat;
 	char **operands;
 
 	TRY(stat_options_parse(stat, 1, (char *[]){ argv[0], NULL })); /* for the defaults */
-	options->input = "perf.data";
 	TRY(options_parse(&syntax, options, argc, argv, &operands));
 	if (*operands)
 		return error_with_remedy(error_input("unexpected argument '%s'", *operands),
@@ -74,7 +66,9 @@ static struct tally_error *parse_options(struct report_options *options, int arg
 		return error_input("-x needs a separator, and cannot be combined with -j");
 	if (stat->separator && !strcmp(stat->separator, "\\t"))
 		stat->separator = "\t";
-	if (is_same_file(options->input, stat->output))
+	if (!options->input)
+		options->input = default_recording();
+	if (file_is_same(options->input, stat->output))
 		return error_input("'%s' is the recording that is being read", stat->output);
 	for (size_t by = 0; by < COUNT_OF(options->by); by++) {
 		if (options->by[by] && stat->tabulate.aggregation != AGGREGATE_ALL)

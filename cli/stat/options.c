@@ -178,7 +178,8 @@ static const struct command_syntax syntax = {
 	.usage = "[OPTION...] [--] [COMMAND [ARG...]]",
 	.description =
 		"Count events while a command runs, or in running tasks, or on whole CPUs.\n"
-		"'stat record' stores the counts in perf.data, and 'stat report' replays them.",
+		"'stat record' stores the counts in perf.data, and 'stat report' replays them.\n"
+		"Under 'stat record', -o names the recording.",
 	.examples = "tally stat -- gzip -k FILE\n"
 		    "tally stat --soft -e instructions:u,branches:u -- python3 bench.py\n"
 		    "tally stat -a -I 1000 -e 'sched:*' -x,\n"

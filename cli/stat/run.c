@@ -174,6 +174,7 @@ static struct tally_error *open_session(struct run *run)
 		.tasks = job->target.tasks.items,
 		.task_count = job->target.tasks.count,
 		.whole_processes = job->target.whole_processes,
+		.command_too = !job->options.target.pids && !job->options.target.tids,
 		.no_inherit = job->options.no_inherit,
 		.per_thread = job->options.tabulate.aggregation == AGGREGATE_THREAD,
 		.start_disabled = job->options.delay_ms != 0,

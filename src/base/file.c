@@ -133,6 +133,18 @@ static int write_and_close(int fd, const void *bytes, size_t size)
 	return code;
 }
 
+bool file_is_same(const char *input, const char *output)
+{
+	struct stat first, second;
+
+	if (!input || !output || !strcmp(output, "-"))
+		return false;
+	if ((strcmp(input, "-") ? stat(input, &first) : fstat(STDIN_FILENO, &first)) ||
+	    stat(output, &second))
+		return !strcmp(input, output);
+	return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 struct tally_error *file_check_replaceable(const char *path)
 {
 	AUTO_FREE char *copy = strdup(path);

@@ -21,6 +21,9 @@ MUST_CHECK int file_read_value(const char *path, char *buffer, size_t size);
 /* Writes everything, however the kernel splits it. Returns 0 or an errno. */
 MUST_CHECK int file_write_all(int fd, const void *bytes, size_t size);
 
+/* Whether writing to `output` would destroy `input`, where "-" is standard input. Takes NULLs. */
+bool file_is_same(const char *input, const char *output);
+
 /* Whether file_replace() can be expected to work, for finding out before a long job. */
 MUST_CHECK struct tally_error *file_check_replaceable(const char *path);
 

@@ -79,8 +79,12 @@ static struct tally_error *attach_uncore(struct session *session)
 	return attach_cpus(session, &cpus, true);
 }
 
-static struct tally_error *list_threads(const struct session_options *options, task_list *threads)
+static struct tally_error *list_threads(const struct session *session, task_list *threads)
 {
+	const struct session_options *options = &session->options;
+
+	if (options->command_too && options->argv)
+		TRY(array_push(threads, session->workload.pid));
 	for (size_t i = 0; i < options->task_count; i++)
 		TRY(options->whole_processes ? task_list_threads(options->tasks[i], threads)
 					     : array_push(threads, options->tasks[i]));
@@ -97,12 +101,12 @@ static struct tally_error *attach_threads(struct session *session, bool *settled
 {
 	AUTO_ARRAY task_list before = { 0 }, after = { 0 };
 
-	TRY(list_threads(&session->options, &before));
+	TRY(list_threads(session, &before));
 	array_sort(&before, compare_tids);
 	for (size_t i = 0; i < before.count; i++)
 		if (!i || before.items[i] != before.items[i - 1])
 			TRY(attach(session, (struct place){ before.items[i], -1 }, false));
-	error_discard(list_threads(&session->options, &after));
+	error_discard(list_threads(session, &after));
 	*settled = true;
 	array_for_each(tid, &after)
 		*settled &= before.count &&

@@ -13,6 +13,7 @@ struct session_options {
 	const pid_t *tasks;
 	size_t task_count;
 	bool whole_processes; /* `tasks` are processes, and not threads */
+	bool command_too;     /* as one more task */
 
 	bool no_inherit;
 	bool per_thread;     /* keep the command's threads apart */

@@ -96,8 +96,9 @@ static struct tally_error *forbidden(const struct tally_event *event, struct per
 			denied("the partition lacks \"Enable Performance Information Collection\""),
 			"turn that on in the partition's properties on the HMC");
 	if (scope.pid > 0 && !scope.is_cgroup && !perf_is_privileged())
-		return error_with_remedy(denied("this user may not observe task %d", scope.pid),
-					 "run as the task's owner, or with CAP_PERFMON");
+		return error_with_remedy(
+			denied("this user may not observe task %d, or not in this way", scope.pid),
+			"run as the task's owner, or with CAP_PERFMON");
 	return error_with_remedy(denied("the kernel forbids this event, even so privileged"),
 				 "look for a security module or kernel lockdown in the audit log");
 }

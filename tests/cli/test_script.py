@@ -6,7 +6,7 @@ import pytest
 
 import perfdata as pd
 from perfdata import Recording, perf, perf_record, script
-from support import PROGRAMS, need_root, tally
+from support import DATA, PROGRAMS, need_root, tally
 
 WORKLOAD = [PROGRAMS / "call_graph", "60"]
 
@@ -124,3 +124,12 @@ def test_wrong_usage(tmp_path, arguments, words):
     recording = Recording()
     recording.sample(1)
     assert words in tally("script", "-i", recording.save(tmp_path), *arguments.split(), status=2).stderr
+
+
+def test_the_recording_on_standard_input_is_not_overwritten(tmp_path):
+    stored = sorted((DATA / "recordings").glob("*.data"))[0].read_bytes()
+    path = tmp_path / "perf.data"
+    path.write_bytes(stored)
+    with path.open("rb") as recording:
+        assert "being read" in tally("script", "-i", "-", "-o", path, stdin=recording, status=2).stderr
+    assert path.read_bytes() == stored
