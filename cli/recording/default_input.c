@@ -7,7 +7,9 @@
 
 #define DEFAULT_INPUT "perf.data"
 
-enum { PIPE_PATIENCE_MS = 2000 };
+enum {
+	PIPE_PATIENCE_MS = 2000
+};
 
 const char *default_recording(void)
 {

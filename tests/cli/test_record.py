@@ -189,8 +189,9 @@ def test_whole_cpus(tmp_path):
     pinned = ("taskset", "-c", cpu, "sh", "-c", f"echo $$; exec {HOT_SPOTS} faults 100")
     for target in [("-a",), ("-C", cpu)]:
         path, _, result = record(tmp_path, *FAULTS, "-m", "32M", *target, *pinned)
-        rows = perf_rows(path, "pid,cpu,ip,sym")
-        assert sum(row[0] == result.stdout.split()[0] and row[-1] == "touch" for row in rows) == 100
+        rows = perf_rows(path, "pid,cpu,ip")
+        # One instruction takes all 100 faults. In a chroot perf cannot put a name to it.
+        assert max(Counter(ip for pid, _, ip in rows if pid == result.stdout.split()[0]).values()) == 100
     assert {row[1] for row in rows} == {f"[{cpu:03}]"}
 
 

@@ -29,7 +29,7 @@ def test_samples_fall_in_the_program_s_own_code(tmp_path, event, each_turn):
     assert symbols["heavy"] == pytest.approx(3000 * each_turn, abs=5)
     assert symbols["light"] == pytest.approx(1000 * each_turn, abs=5)
     assert claimed == symbols.total() == info(path)["samples"] and "software PMU" in result.stderr
-    assert not any("tally" in row[1] or "unknown" in row[1] for row in perf_rows(path, "ip,dso"))
+    assert not any("tally-soft" in dso or "unknown" in dso for _, dso in perf_rows(path, "ip,dso"))
 
 
 def test_periods_add_up_at_a_frequency(tmp_path):

@@ -166,7 +166,7 @@ def test_control_turns_counting_on_and_off(tmp_path):
     control, ack = tmp_path / "control", tmp_path / "ack"
     os.mkfifo(control)
     os.mkfifo(ack)
-    script = (f"say() {{ echo $1 > {control}; head -c 5 {ack} > /dev/null; }}; {WORK} writes 1; say enable;"
+    script = (f"say() {{ echo $1 > {control}; read answer < {ack}; }}; {WORK} writes 1; say enable;"
               f"{WORK} writes 20; say disable; {WORK} writes 300; say enable; {WORK} writes 4000")
     rows = stat("-D", "-1", "--control", f"fifo:{control},{ack}", "-e", WRITES, "sh", "-c", script)
     assert values(rows) == [4020]

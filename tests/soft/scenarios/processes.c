@@ -216,6 +216,8 @@ SCENARIO(exec_after_dropping_root)
 	if (geteuid())
 		skip("needs root");
 	CHECK(!setgid(65534) && !setuid(65534));
+	if (access(program_path, X_OK))
+		skip("other users cannot reach the build folder, and so the translator");
 	execl("/bin/sh", "sh", "-c", "id -u", NULL);
 	CHECK(false);
 }
