@@ -55,13 +55,25 @@ static struct counts_view view_of(const struct printer *printer, const struct re
 	};
 }
 
+static locale_t user_locale(struct printer *printer)
+{
+	if (!printer->locale)
+		printer->locale = newlocale(LC_NUMERIC_MASK, "", (locale_t)0);
+	return printer->locale;
+}
+
+struct tally_error *printer_prepare(struct printer *printer, const struct count_table *table)
+{
+	if (is_text(printer->options))
+		user_locale(printer);
+	return notes_on_table(&printer->notes, table);
+}
+
 /* Only the text format ever sees the user's locale. Without it, numbers are in the C locale's. */
 static void print_text(struct printer *printer, const struct counts_view *view,
 		       const struct counts_frame *frame)
 {
-	if (!printer->locale)
-		printer->locale = newlocale(LC_NUMERIC_MASK, "", (locale_t)0);
-	uselocale(printer->locale);
+	uselocale(user_locale(printer));
 	if (frame)
 		counts_text_framed(view, frame, &printer->sink.text);
 	else

@@ -27,6 +27,10 @@ struct printer {
 MUST_CHECK struct tally_error *printer_open(struct printer *printer,
 					    const struct stat_options *options,
 					    const struct tally_events *events);
+
+/* Does, while the command runs, what would otherwise delay the first output. */
+MUST_CHECK struct tally_error *printer_prepare(struct printer *printer,
+					       const struct count_table *table);
 MUST_CHECK struct tally_error *printer_interval(struct printer *printer,
 						const struct count_table *table);
 

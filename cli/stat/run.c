@@ -117,6 +117,7 @@ static struct tally_error *wait_for_something(struct run *run)
 
 static struct tally_error *count_until_stopped(struct run *run)
 {
+	TRY(printer_prepare(&run->job->printer, session_table(run->session)));
 	while (!run->stopped) {
 		TRY(wait_for_something(run));
 

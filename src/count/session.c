@@ -159,7 +159,6 @@ static struct tally_error *attach_command(struct session *session)
 	TRY(kernel_source_attach(session->sources[SOURCE_KERNEL], 0,
 				 options->start_disabled ? START_WHEN_ENABLED : START_AT_EXEC,
 				 false));
-	mark_if_unobservable(session);
 	TRY(attach_uncore(session));
 	if (!follow)
 		return NULL;
@@ -245,6 +244,8 @@ struct tally_error *session_begin(struct session *session)
 	if (!session->options.argv)
 		return NULL;
 	TRY(workload_release(&session->workload));
+	if (counts_command(session))
+		mark_if_unobservable(session); /* only now, so that the exec need not wait for it */
 
 	/* A followed command stops as it exits, even if its exec has failed. */
 	struct tally_error *error =
