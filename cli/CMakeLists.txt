@@ -21,6 +21,8 @@ target_link_libraries(tally_lean_commands PUBLIC tally_cli)
 
 add_executable(tally_command)
 target_link_libraries(tally_command PRIVATE tally_lean_commands)
+# Bound lazily, libc's functions would be looked up twice: once more in the forked command.
+target_link_options(tally_command PRIVATE LINKER:-z,now)
 
 command_sources(full_sources ${full_commands})
 tally_glob(recording_sources recording/*.c)

@@ -15,6 +15,9 @@ static struct tally_error *load_cpus(struct pmu *pmu)
 {
 	char list[SYSFS_VALUE_SIZE];
 
+	/* These count anywhere, and every look into sysfs shows in the time of a short count. */
+	if (pmu_is_software(pmu))
+		return NULL;
 	if (sysfs_read(pmu->machine, list, SYSFS_PMUS "/%s/cpus", pmu->name))
 		pmu->is_core = true;
 	else if (sysfs_read(pmu->machine, list, SYSFS_PMUS "/%s/cpumask", pmu->name))
