@@ -78,9 +78,18 @@ def write_c(path: Path, functions: int) -> str:
     return str(path)
 
 
-def compiler(folder: Path) -> Command:
+def compiler(source: Path, functions: int) -> Command:
     cc1 = subprocess.check_output([need_program("gcc"), "-print-prog-name=cc1"], text=True).strip()
-    return [cc1, "-quiet", "-O2", write_c(folder / "unit.c", 200), "-o", str(folder / "unit.s")]
+    return [cc1, "-quiet", "-O2", write_c(source, functions), "-o", str(source.with_suffix(".s"))]
+
+
+def build(folder: Path, files: int) -> Command:
+    """gcc, cc1 and as, for each of many small files."""
+    folder.mkdir(exist_ok=True)
+    objects = [Path(write_c(folder / f"part{number}.c", 2 + number % 3)).with_suffix(".o").name
+               for number in range(files)]
+    (folder / "Makefile").write_text(f"CC = {need_program('gcc')}\nCFLAGS = -O2\nall: {' '.join(objects)}\n")
+    return [need_program("make"), "-B", "-j4", "-C", str(folder)]
 
 
 def workloads(folder: Path) -> Iterator[tuple[str, Command]]:
@@ -91,4 +100,11 @@ def workloads(folder: Path) -> Iterator[tuple[str, Command]]:
     yield "sqlite3", [need_program("sqlite3"), ":memory:", SQL]
     yield "python3", [need_program("python3"), "-c", PYTHON]
     yield "node", [need_program("node"), "-e", JAVASCRIPT]
-    yield "cc1", compiler(folder)
+    yield "cc1", compiler(folder / "unit.c", 200)
+
+
+def short_workloads(folder: Path) -> Iterator[tuple[str, Command, float]]:
+    """Their processes run much code, and most of it once. Each has its bound, in times native."""
+    yield "cc1 on a tiny file", compiler(folder / "tiny.c", 2), 2.95
+    yield "node -e 0", [need_program("node"), "-e", "0"], 1.7
+    yield "make -j4 of 24 small files", build(folder / "project", 24), 3.5

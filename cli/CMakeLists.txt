@@ -25,8 +25,7 @@ target_link_libraries(tally_command PRIVATE tally_lean_commands)
 target_link_options(tally_command PRIVATE LINKER:-z,now)
 
 command_sources(full_sources ${full_commands})
-tally_glob(recording_sources recording/*.c)
-add_executable(tally_full ${full_sources} ${recording_sources})
+add_executable(tally_full ${full_sources})
 target_link_libraries(tally_full PRIVATE tally_lean_commands tally_analysis)
 
 set_target_properties(tally_command PROPERTIES OUTPUT_NAME tally)

@@ -56,47 +56,6 @@ static struct tally_error *check_options(const struct gpci_options *options)
 	return NULL;
 }
 
-/* Keeps only the counter that the options name, under its name in sysfs if it has one. */
-static struct tally_error *choose_one(const struct gpci_options *options,
-				      struct tally_machine *machine, gpci_counter_list *counters)
-{
-	struct gpci_counter chosen = {
-		arena_printf(&machine->arena, "offset=%" PRIu64 ",length=%" PRIu64, options->offset,
-			     options->length),
-		options->offset,
-		options->length,
-	};
-
-	array_for_each(counter, counters)
-		if (counter->offset == chosen.offset && counter->length == chosen.length)
-			chosen.name = counter->name;
-	counters->count = 0;
-	return chosen.name ? array_push(counters, chosen) : error_no_memory();
-}
-
-static struct tally_error *check_counters(const struct tally_machine *machine,
-					  const struct gpci_buffer *buffer,
-					  const gpci_counter_list *counters)
-{
-	if (!counters->count && !machine_pmu_by_name(machine, "hv_gpci"))
-		return error_with_remedy(
-			error_input("this machine has no hv_gpci PMU to name the counters"),
-			"give a POWER machine's snapshot with --machine, or --offset and --length");
-	if (!counters->count)
-		return error_with_remedy(
-			error_input("hv_gpci has no event for request %#" PRIx32, buffer->request),
-			"name a counter with --offset and --length");
-	array_for_each(counter, counters)
-		if (buffer->element_count && !gpci_counter_fits(buffer, counter))
-			return error_with_remedy(
-				error_input("%s, %" PRIu64 " bytes at offset %" PRIu64
-					    ", does not fit in an element of %u bytes",
-					    counter->name, counter->length, counter->offset,
-					    buffer->element_size),
-				"name one that does with --offset and --length");
-	return NULL;
-}
-
 static void format_json(const struct gpci_buffer *buffer, const gpci_counter_list *counters,
 			struct text *out)
 {
@@ -159,8 +118,8 @@ static struct tally_error *decode(int argc, char **argv)
 	TRY(context_open_machine(&options.context, &machine));
 	TRY(gpci_counters(machine, buffer.request, &counters));
 	if (options.length != NOT_GIVEN)
-		TRY(choose_one(&options, machine, &counters));
-	TRY(check_counters(machine, &buffer, &counters));
+		TRY(gpci_keep_one(machine, options.offset, options.length, &counters));
+	TRY(gpci_check_counters(machine, &buffer, &counters));
 	if (buffer.detail_code)
 		note("the hypervisor set detail code %#" PRIx32 ", so the call may have failed",
 		     buffer.detail_code);

@@ -4,20 +4,20 @@
 
 #include "base/escape.h"
 #include "commands.h"
+#include "common/input.h"
 #include "common/message.h"
+#include "output/header_text.h"
 #include "output/json.h"
 #include "output/sink.h"
-#include "recording/header_text.h"
-#include "recording/playback.h"
 
 struct info_settings {
-	struct playback_options playback;
+	struct input_options input;
 	const char *output;
 	bool json;
 };
 
 static const struct option_spec options[] = {
-	PLAYBACK_INPUT_OPTIONS(struct info_settings),
+	INPUT_FILE_OPTIONS(struct info_settings),
 	OPT(FLAG, 0, "json", NULL, struct info_settings, json, "print one JSON object"),
 	OPT(TEXT, 'o', "output", "FILE", struct info_settings, output, "write to FILE"),
 	OPT_END,
@@ -55,7 +55,7 @@ static const char *record_type_name(unsigned type, char spare[16])
 }
 
 /* The sum of the counts in the file, though perf may state a loss twice. */
-static uint64_t stated_losses(const struct replay_totals *totals)
+static uint64_t stated_losses(const struct feed_totals *totals)
 {
 	return totals->lost_in_rings + totals->lost_in_hardware + totals->lost_restated;
 }
@@ -124,9 +124,9 @@ static void put_if_known(struct json *json, const char *key, uint64_t value)
 		json_put_string(json, key, NULL);
 }
 
-static void put_totals(struct json *json, const struct replay *replay)
+static void put_totals(struct json *json, const struct feed *feed)
 {
-	const struct replay_totals *totals = &replay->totals;
+	const struct feed_totals *totals = &feed->totals;
 	char spare[16];
 
 	json_put_unsigned(json, "samples", totals->records[PERF_RECORD_SAMPLE]);
@@ -135,7 +135,7 @@ static void put_totals(struct json *json, const struct replay *replay)
 		if (!totals->events.items[i].samples)
 			continue;
 		json_begin_object(json, NULL);
-		json_put_string(json, "name", replay->header->events.items[i]->name);
+		json_put_string(json, "name", feed->header->events.items[i]->name);
 		json_put_unsigned(json, "samples", totals->events.items[i].samples);
 		json_put_unsigned(json, "period", totals->events.items[i].period);
 		json_end_object(json);
@@ -153,16 +153,16 @@ static void put_totals(struct json *json, const struct replay *replay)
 	json_end_object(json);
 }
 
-static void print_json(struct text *out, const struct replay *replay)
+static void print_json(struct text *out, const struct feed *feed)
 {
-	const struct perfdata_header *header = replay->header;
+	const struct perfdata_header *header = feed->header;
 	struct json json = { .out = out };
 
 	json_begin_object(&json, NULL);
-	json_put_string(&json, "file", perfdata_name(replay->file));
+	json_put_string(&json, "file", perfdata_name(feed->file));
 	json_put_bool(&json, "pipe", header->is_pipe);
 	json_put_bool(&json, "big_endian", header->big_endian);
-	json_put_bool(&json, "complete", !perfdata_warning(replay->file));
+	json_put_bool(&json, "complete", !perfdata_warning(feed->file));
 	json_put_string(&json, "hostname", header->hostname);
 	json_put_string(&json, "os_release", header->os_release);
 	json_put_string(&json, "perf_version", header->version);
@@ -172,19 +172,25 @@ static void print_json(struct text *out, const struct replay *replay)
 	put_if_known(&json, "cpus_online", header->cpus_online);
 	put_if_known(&json, "cpus_available", header->cpus_available);
 	put_if_known(&json, "memory_kib", header->memory_kib);
+	caveats_as_json(&json, &feed->caveats);
 	put_lists(&json, header);
-	put_totals(&json, replay);
+	put_totals(&json, feed);
 	json_end_object(&json);
 }
 
-static void print_text(struct text *out, const struct replay *replay)
+static void print_text(struct text *out, const struct feed *feed)
 {
-	const struct replay_totals *totals = &replay->totals;
+	const struct feed_totals *totals = &feed->totals;
 	char spare[16];
 
-	text_printf(out, "format : %s mode, %s-endian\n", replay->header->is_pipe ? "pipe" : "file",
-		    replay->header->big_endian ? "big" : "little");
-	header_text(out, replay->header, "");
+	text_printf(out, "format : %s mode, %s-endian\n", feed->header->is_pipe ? "pipe" : "file",
+		    feed->header->big_endian ? "big" : "little");
+	header_text(out, feed->header, "");
+	array_for_each(caveat, &feed->caveats.list) {
+		text_printf(out, "%s : ", caveat_kind_name(caveat->kind));
+		escape_printable(out, caveat->text);
+		text_append_char(out, '\n');
+	}
 	text_printf(
 		out, "\nsamples : %" PRIu64 "\nlost : %" PRIu64 "\nbranch entries : %" PRIu64 "\n",
 		totals->records[PERF_RECORD_SAMPLE], stated_losses(totals), totals->branch_entries);
@@ -197,7 +203,7 @@ static void print_text(struct text *out, const struct replay *replay)
 			continue;
 		text_printf(out, "%12" PRIu64 "  %18" PRIu64 "  ", totals->events.items[i].samples,
 			    totals->events.items[i].period);
-		escape_printable(out, replay->header->events.items[i]->name);
+		escape_printable(out, feed->header->events.items[i]->name);
 		text_append_char(out, '\n');
 	}
 	text_printf(out, "\n%12s  Type\n", "Records");
@@ -210,19 +216,18 @@ static void print_text(struct text *out, const struct replay *replay)
 static struct tally_error *run_info(int argc, char **argv)
 {
 	struct info_settings settings = { 0 };
-	AUTO_PLAYBACK struct playback playback = { 0 };
+	AUTO_INPUT struct input input = { 0 };
 	AUTO_TEXT struct text out = { 0 };
-	const struct perfdata_record *record;
-	struct thread *thread;
+	const struct feed_item *record;
 	char **operands;
 
 	TRY(options_parse(&syntax, &settings, argc, argv, &operands));
-	TRY(playback_open(&playback, &settings.playback, operands));
-	TRY(playback_check_output(&playback, settings.output));
+	TRY(input_open(&input, &settings.input, operands));
+	TRY(input_check_output(&input, settings.output));
 	do
-		TRY(playback_next(&playback, &record, &thread));
+		TRY(feed_next(&input.feed, &record));
 	while (record);
-	(settings.json ? print_json : print_text)(&out, &playback.replay);
+	(settings.json ? print_json : print_text)(&out, &input.feed);
 	return sink_write_whole(settings.output, &out);
 }
 

@@ -64,7 +64,7 @@ static const struct {
 	[KIND_METRIC] = { "metric", "metrics", "Metric" },
 };
 
-struct lister {
+struct list_output {
 	struct list_options options;
 	char **patterns;
 	struct text out;
@@ -92,7 +92,7 @@ static bool matches(const char *pattern, const char *name)
 }
 
 /* With no names, whether anything of the kind could be wanted. */
-static bool is_wanted(const struct lister *lister, size_t kind, const char *const names[3])
+static bool is_wanted(const struct list_output *lister, size_t kind, const char *const names[3])
 {
 	for (char **pattern = lister->patterns; *pattern; pattern++) {
 		if (names_any_kind(*pattern)
@@ -130,7 +130,7 @@ static void put_event(struct json *json, const struct event_entry *entry)
 	json_end_object(json);
 }
 
-static void print_line(struct lister *lister, const char *const names[2], size_t kind,
+static void print_line(struct list_output *lister, const char *const names[2], size_t kind,
 		       const char *note, const char *description)
 {
 	struct text *out = &lister->out;
@@ -159,7 +159,7 @@ static struct tally_error *list_event(void *context, const struct event_entry *e
 {
 	const char *names[] = { entry->name, entry->other_name,
 				entry->alias ? entry->alias->name : NULL };
-	struct lister *lister = context;
+	struct list_output *lister = context;
 	bool of_named_pmu = false;
 
 	for (char **pattern = lister->patterns; *pattern && entry->alias; pattern++)
@@ -176,7 +176,7 @@ static struct tally_error *list_event(void *context, const struct event_entry *e
 
 static struct tally_error *list_metric(void *context, const struct metric_description *metric)
 {
-	struct lister *lister = context;
+	struct list_output *lister = context;
 
 	if (!is_wanted(lister, KIND_METRIC, (const char *[]){ metric->name, metric->groups, NULL }))
 		return NULL;
@@ -196,7 +196,7 @@ static struct tally_error *list_metric(void *context, const struct metric_descri
 }
 
 /* Without tracefs the other events are still worth listing. */
-static struct tally_error *list_kind(struct lister *lister, struct tally_machine *machine,
+static struct tally_error *list_kind(struct list_output *lister, struct tally_machine *machine,
 				     enum catalog_kind kind)
 {
 	struct tally_error *error = event_catalog_each(machine, kind, list_event, lister);
@@ -209,19 +209,19 @@ static struct tally_error *list_kind(struct lister *lister, struct tally_machine
 	return NULL;
 }
 
-static void begin_section(struct lister *lister, const char *key)
+static void begin_section(struct list_output *lister, const char *key)
 {
 	if (lister->options.json)
 		json_begin_array(&lister->json, key);
 }
 
-static void end_section(struct lister *lister)
+static void end_section(struct list_output *lister)
 {
 	if (lister->options.json)
 		json_end_array(&lister->json);
 }
 
-static struct tally_error *list_all(struct lister *lister, struct tally_machine *machine)
+static struct tally_error *list_all(struct list_output *lister, struct tally_machine *machine)
 {
 	begin_section(lister, "events");
 	for (enum catalog_kind kind = 0; kind < CATALOG_KIND_COUNT; kind++)
@@ -237,7 +237,7 @@ static struct tally_error *list_all(struct lister *lister, struct tally_machine 
 	return NULL;
 }
 
-static struct tally_error *list(struct lister *lister, int argc, char **argv)
+static struct tally_error *list(struct list_output *lister, int argc, char **argv)
 {
 	AUTO_MACHINE struct tally_machine *machine = NULL;
 
@@ -255,7 +255,7 @@ static struct tally_error *list(struct lister *lister, int argc, char **argv)
 
 int list_main(int argc, char **argv)
 {
-	struct lister lister = { .options.descriptions = true, .json.out = &lister.out };
+	struct list_output lister = { .options.descriptions = true, .json.out = &lister.out };
 	int status = report_error(list(&lister, argc, argv));
 
 	text_free(&lister.out);

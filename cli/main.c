@@ -1,8 +1,10 @@
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/helper_path.h"
+#include "base/large_stack.h"
 #include "base/nearest.h"
 #include "commands.h"
 #include "common/message.h"
@@ -56,13 +58,37 @@ static void print_usage(FILE *out)
 	fputs("\n'tally COMMAND --help' gives a command's options and examples.\n", out);
 }
 
+struct invocation {
+	const struct command *command;
+	int argc, status;
+	char **argv;
+};
+
+static void invoke(void *context)
+{
+	struct invocation *call = context;
+
+	call->status = call->command->run(call->argc, call->argv);
+}
+
+static int start(const struct command *command, int argc, char **argv)
+{
+	struct invocation call = { command, argc, .argv = argv };
+
+	if (!command->run)
+		return hand_over_to_full();
+	if (!report_main) /* only the full program has libraries that need the room */
+		return command->run(argc, argv);
+	return report_error(call_with_large_stack(invoke, &call)) ?: call.status;
+}
+
 static int run_command(int argc, char **argv)
 {
 	struct nearest nearest = nearest_to(argv[0]);
 
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		if (!strcmp(argv[0], commands[i].name))
-			return commands[i].run ? commands[i].run(argc, argv) : hand_over_to_full();
+			return start(&commands[i], argc, argv);
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		nearest_offer(&nearest, commands[i].name);
 	return report_error(nearest_suggest(&nearest, error_input("unknown command '%s'", argv[0]),
@@ -74,9 +100,28 @@ static bool is_one_of(const char *word, const char *bare, const char *flag, cons
 	return !strcmp(word, bare) || !strcmp(word, flag) || !strcmp(word, letter);
 }
 
+static void let_write_fail(int signal)
+{
+	(void)signal;
+}
+
+/*
+ * A write past `ulimit -f` is then an error to report. The signal is caught rather than ignored,
+ * because exec undoes that: whatever tally starts gets the disposition that tally inherited.
+ */
+static void survive_file_size_limit(void)
+{
+	const struct sigaction caught = { .sa_handler = let_write_fail, .sa_flags = SA_RESTART };
+	struct sigaction inherited;
+
+	if (!sigaction(SIGXFSZ, &caught, &inherited) && inherited.sa_handler == SIG_IGN)
+		sigaction(SIGXFSZ, &inherited, NULL);
+}
+
 int main(int argc, char **argv)
 {
 	original_argv = argv;
+	survive_file_size_limit();
 	if (argc < 2) {
 		print_usage(stderr);
 		return EXIT_USAGE;

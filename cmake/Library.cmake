@@ -12,10 +12,13 @@ set_target_properties(tally PROPERTIES
 
 # An archive would expose every internal name to the program that links it. So the objects are
 # first joined into one, and their hidden symbols made local.
+set(helper_folder_script ${CMAKE_CURRENT_LIST_DIR}/HelperFolder.cmake)
 set(joined ${CMAKE_CURRENT_BINARY_DIR}/libtally.o)
 add_custom_command(OUTPUT ${joined}
   COMMAND ${CMAKE_LINKER} -r -o ${joined} $<TARGET_OBJECTS:tally_core_objects>
   COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${joined}
+  COMMAND ${CMAKE_COMMAND} -DOBJCOPY=${CMAKE_OBJCOPY} -DFILE=${joined}
+    -DFOLDER=${PROJECT_BINARY_DIR} -P ${helper_folder_script}
   DEPENDS tally_core_objects $<TARGET_OBJECTS:tally_core_objects>
   COMMAND_EXPAND_LISTS VERBATIM)
 add_library(tally_static STATIC ${joined})
@@ -32,6 +35,12 @@ foreach(library tally tally_static)
 endforeach()
 
 install(TARGETS tally tally_static EXPORT tally)
+install(CODE "
+  include(\"${helper_folder_script}\")
+  cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_PREFIX OUTPUT_VARIABLE prefix)
+  cmake_path(APPEND prefix \"${CMAKE_INSTALL_LIBDIR}\" libtally.a OUTPUT_VARIABLE archive)
+  cmake_path(APPEND prefix \"${TALLY_HELPER_DIR}\" OUTPUT_VARIABLE folder)
+  tally_set_helper_folder(\"${CMAKE_OBJCOPY}\" \"\$ENV{DESTDIR}\${archive}\" \"\${folder}\")")
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/tally TYPE INCLUDE)
 
 set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tally)
@@ -45,3 +54,5 @@ file(RELATIVE_PATH includes_from_pkgconfig
   ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(${PROJECT_SOURCE_DIR}/cmake/tally.pc.in ${PROJECT_BINARY_DIR}/tally.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/tally.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+configure_file(${PROJECT_SOURCE_DIR}/cmake/tally-uninstalled.pc.in
+  ${PROJECT_BINARY_DIR}/tally-uninstalled.pc @ONLY)

@@ -54,6 +54,8 @@ int main(int argc, char **argv)
 	check(tally_sampler_start(sampler));
 	while (!tally_sampler_ended(sampler, NULL))
 		check(tally_sampler_poll(sampler, 100));
+	if (tally_sampler_partial(sampler))
+		printf("the samples are partial: %s\n", tally_sampler_partial(sampler));
 	printf("%" PRIu64 " samples were lost\n", tally_sampler_lost(sampler));
 	tally_sampler_close(sampler);
 	return 0;

@@ -46,9 +46,10 @@ summary == "" { summary = comment; comment = "" }
 }
 
 END {
+	libraries = name == "tally_recording" ? "\"\\-ltally\\-recording \\-ltally\"" : "\\-ltally"
 	end_entry()
 	print ".SH NAME\n" name functions " \\- " phrase(summary)
-	print ".SH SYNOPSIS\n.B #include <tally/" substr(name, 7) ".h>\n.PP\nLink with\n.BR \\-ltally ."
+	print ".SH SYNOPSIS\n.B #include <tally/" substr(name, 7) ".h>\n.PP\nLink with\n.BR " libraries " ."
 	printf ".SH DESCRIPTION\n%s\n%s", roff(summary), body
 	if (functions != "") {
 		print ".SH RETURN VALUE\nA function that returns a pointer to\n.B struct tally_error"

@@ -1,6 +1,7 @@
 # tally_core needs only libc, and is what libtally is cut from.
-tally_glob(core_sources base/*.c machine/*.c machine/vendor/*.c event/*.c metric/*.c source/*.c
-  kernel/*.c soft/*.c count/*.c sample/*.c)
+tally_glob(core_sources base/*.c machine/*.c machine/vendor/*.c event/*.c metric/*.c
+  record/*.c target/*.c kernel/*.c soft/abi/*.c soft/host/*.c launch/*.c count/*.c sample/*.c
+  doctor/*.c)
 add_library(tally_core_objects OBJECT ${core_sources})
 target_link_libraries(tally_core_objects PUBLIC tally_flags)
 add_library(tally_core STATIC $<TARGET_OBJECTS:tally_core_objects>)
@@ -14,10 +15,12 @@ if(NOT TALLY_COMMAND)
   return()
 endif()
 
-add_subdirectory(soft)
+add_subdirectory(translator)
 
 # tally_analysis reads recordings and names addresses, with the libraries which that takes.
-tally_glob(analysis_sources perfdata/*.c symbol/*.c profile/*.c)
+tally_glob(analysis_sources perfdata/*.c symbol/*.c profile/*.c profile/track/*.c
+  profile/feed/*.c profile/probe/*.c measure/*.c
+  count/stored/*.c)
 add_library(tally_analysis STATIC ${analysis_sources})
 target_link_libraries(tally_analysis PUBLIC tally_core m)
 tally_use(tally_analysis PUBLIC libdw libelf libzstd libtraceevent jansson zlib)
@@ -26,3 +29,7 @@ tally_glob(parts */build.cmake */*/build.cmake)
 foreach(part IN LISTS parts)
   include(${part})
 endforeach()
+
+if(TARGET tally)
+  include(${PROJECT_SOURCE_DIR}/cmake/RecordingLibrary.cmake)
+endif()

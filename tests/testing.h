@@ -20,10 +20,12 @@
 		return cmocka_run_group_tests(tests, NULL, NULL);  \
 	}
 
+/* The only way to skip, so that each skip has a reason for tests/skips.txt to allow. */
+#undef skip
 #define skip_because(reason)                              \
 	do {                                              \
 		print_message("skipped: %s\n", (reason)); \
-		skip();                                   \
+		_skip(__FILE__, __LINE__);                \
 	} while (0)
 
 /* cmocka's failures jump away, but are not declared so: abort() tells the analyser. */

@@ -1,1 +1,1 @@
-target_link_libraries(tally_full PRIVATE tally_bpf)
+target_link_libraries(tally_full PRIVATE tally_snapshot)

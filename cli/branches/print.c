@@ -4,31 +4,11 @@
 
 #include "base/escape.h"
 #include "output/json.h"
-#include "sample/branch_loop.h"
+#include "snapshot/branch_loop.h"
 
 enum {
 	WIDEST_COLUMN = 70
 };
-
-/* One end of a branch. */
-struct end {
-	uint64_t address;
-	const struct place *place;
-	struct source_line line;
-};
-
-static struct tally_error *find_end(struct tracker *tracker, const struct branch_snapshot *snapshot,
-				    uint64_t address, struct end *end)
-{
-	*end = (struct end){ .address = address };
-	TRY(tracker_resolve(tracker, snapshot->thread, PERF_RECORD_MISC_CPUMODE_UNKNOWN, address,
-			    &end->place));
-
-	const struct dso *dso = end->place->dso;
-
-	return dso && dso->image ? image_line_at(dso->image, end->place->position, &end->line)
-				 : NULL;
-}
 
 static const char *kind_of(const struct branch_entry *branch)
 {
@@ -37,21 +17,21 @@ static const char *kind_of(const struct branch_entry *branch)
 	return name[0] ? name : "UNKNOWN";
 }
 
-static void append_symbol(struct text *out, const struct place *place)
+static void append_symbol(struct text *out, const struct code_point *place)
 {
-	text_append_string(out, place_symbol_name(place));
+	text_append_string(out, point_symbol_name(place));
 	if (place->symbol)
 		text_printf(out, "+0x%" PRIx64, place->position - place->symbol->start);
 }
 
 /* "parse+0x1c parser.c:40", or as much of that as is known. */
-static struct tally_error *append_end(struct text *out, struct tracker *tracker,
-				      const struct branch_snapshot *snapshot, uint64_t address)
+static struct tally_error *append_end(struct text *out, const struct branch_snapshot *snapshot,
+				      uint64_t address)
 {
 	AUTO_TEXT struct text raw = { 0 };
-	struct end end;
+	struct branch_end end;
 
-	TRY(find_end(tracker, snapshot, address, &end));
+	TRY(branch_snapshot_locate(snapshot, address, &end));
 	if (end.place->symbol)
 		append_symbol(&raw, end.place);
 	else
@@ -59,7 +39,7 @@ static struct tally_error *append_end(struct text *out, struct tracker *tracker,
 	if (end.line.file)
 		text_printf(&raw, " %s:%u", basename(end.line.file), end.line.line);
 	else if (end.place->symbol)
-		text_printf(&raw, " (%s)", place_dso_name(end.place));
+		text_printf(&raw, " (%s)", point_dso_name(end.place));
 	else if (end.place->dso)
 		text_printf(&raw, " (%s+0x%" PRIx64 ")", end.place->dso->name, end.place->position);
 	else
@@ -68,23 +48,23 @@ static struct tally_error *append_end(struct text *out, struct tracker *tracker,
 	return text_check(&raw);
 }
 
-struct listing {
+struct branch_listing {
 	struct text *out;
-	struct tracker *tracker;
 	const struct branch_snapshot *snapshot;
 	size_t from_width, to_width;
 };
 
-static struct tally_error *widen(const struct listing *listing, uint64_t address, size_t *width)
+static struct tally_error *widen(const struct branch_listing *listing, uint64_t address,
+				 size_t *width)
 {
 	AUTO_TEXT struct text cell = { 0 };
 
-	TRY(append_end(&cell, listing->tracker, listing->snapshot, address));
+	TRY(append_end(&cell, listing->snapshot, address));
 	*width = MAX(*width, MIN(cell.length, WIDEST_COLUMN));
 	return text_check(&cell);
 }
 
-static struct tally_error *append_heading(const struct listing *listing)
+static struct tally_error *append_heading(const struct branch_listing *listing)
 {
 	const struct branch_snapshot *snapshot = listing->snapshot;
 	struct text *out = listing->out;
@@ -92,7 +72,7 @@ static struct tally_error *append_heading(const struct listing *listing)
 	escape_printable(out, snapshot->trigger);
 	if (snapshot->fault_address) {
 		text_append_string(out, " at ");
-		TRY(append_end(out, listing->tracker, snapshot, *snapshot->fault_address));
+		TRY(append_end(out, snapshot, *snapshot->fault_address));
 	}
 	text_append_string(out, " in ");
 	escape_printable(out, snapshot->thread->comm);
@@ -102,6 +82,10 @@ static struct tally_error *append_heading(const struct listing *listing)
 		text_append_string(out, "software PMU)\n");
 	else
 		text_printf(out, "hardware; %zu more wasted on the tracer)\n", snapshot->wasted);
+	if (snapshot->may_be_stale)
+		text_append_string(
+			out, "The CPU's record is as it was when last read: the same path, or "
+			     "an earlier moment's.\n");
 	if (snapshot->count)
 		text_printf(out, "%4s  %-8s  %-*s     %s\n", "#", "kind", (int)listing->from_width,
 			    "from", "to");
@@ -109,7 +93,7 @@ static struct tally_error *append_heading(const struct listing *listing)
 }
 
 /* The rows of one turn of a loop are bracketed, and the first says how many turns there were. */
-static struct tally_error *append_turn(const struct listing *listing, size_t first,
+static struct tally_error *append_turn(const struct branch_listing *listing, size_t first,
 				       struct branch_loop loop)
 {
 	struct text *out = listing->out;
@@ -121,11 +105,11 @@ static struct tally_error *append_turn(const struct listing *listing, size_t fir
 
 		size_t start = out->length;
 
-		TRY(append_end(out, listing->tracker, listing->snapshot, branch->from));
+		TRY(append_end(out, listing->snapshot, branch->from));
 		text_align_left(out, start, listing->from_width);
 		text_append_string(out, "  -> ");
 		start = out->length;
-		TRY(append_end(out, listing->tracker, listing->snapshot, branch->to));
+		TRY(append_end(out, listing->snapshot, branch->to));
 		if (loop.repeats > 1) {
 			text_align_left(out, start, listing->to_width);
 			if (i)
@@ -139,10 +123,9 @@ static struct tally_error *append_turn(const struct listing *listing, size_t fir
 	return NULL;
 }
 
-struct tally_error *print_snapshot_text(struct text *out, struct tracker *tracker,
-					const struct branch_snapshot *snapshot)
+struct tally_error *print_snapshot_text(struct text *out, const struct branch_snapshot *snapshot)
 {
-	struct listing listing = { out, tracker, snapshot };
+	struct branch_listing listing = { out, snapshot };
 
 	for (size_t i = 0; i < snapshot->count; i++) {
 		TRY(widen(&listing, snapshot->branches[i].from, &listing.from_width));
@@ -164,17 +147,16 @@ struct end_keys {
 };
 
 static struct tally_error *put_end(struct json *json, const struct end_keys *keys,
-				   struct tracker *tracker, const struct branch_snapshot *snapshot,
-				   uint64_t address)
+				   const struct branch_snapshot *snapshot, uint64_t address)
 {
 	AUTO_TEXT struct text value = { 0 };
-	struct end end;
+	struct branch_end end;
 
-	TRY(find_end(tracker, snapshot, address, &end));
+	TRY(branch_snapshot_locate(snapshot, address, &end));
 	json_put_hex(json, keys->address, address);
 	append_symbol(&value, end.place);
 	json_put_string(json, keys->symbol, text_string(&value));
-	json_put_string(json, keys->dso, place_dso_path(end.place));
+	json_put_string(json, keys->dso, point_dso_path(end.place));
 	if (end.line.file) {
 		text_truncate(&value, 0);
 		text_printf(&value, "%s:%u", end.line.file, end.line.line);
@@ -183,8 +165,7 @@ static struct tally_error *put_end(struct json *json, const struct end_keys *key
 	return text_check(&value);
 }
 
-struct tally_error *print_snapshot_json(struct text *out, struct tracker *tracker,
-					const struct branch_snapshot *snapshot)
+struct tally_error *print_snapshot_json(struct text *out, const struct branch_snapshot *snapshot)
 {
 	static const struct end_keys from = { "from", "from_sym", "from_dso", "from_line" },
 				     to = { "to", "to_sym", "to_dso", "to_line" },
@@ -198,13 +179,15 @@ struct tally_error *print_snapshot_json(struct text *out, struct tracker *tracke
 	json_put_string(&json, "comm", snapshot->thread->comm);
 	json_put_string(&json, "source", snapshot->is_emulated ? "soft" : "kernel");
 	if (snapshot->fault_address)
-		TRY(put_end(&json, &fault, tracker, snapshot, *snapshot->fault_address));
+		TRY(put_end(&json, &fault, snapshot, *snapshot->fault_address));
 	json_put_unsigned(&json, "wasted", snapshot->wasted);
+	if (snapshot->may_be_stale)
+		json_put_bool(&json, "may_be_stale", true);
 	json_begin_array(&json, "branches");
 	for (size_t i = 0; i < snapshot->count; i++) {
 		json_begin_object(&json, NULL);
-		TRY(put_end(&json, &from, tracker, snapshot, snapshot->branches[i].from));
-		TRY(put_end(&json, &to, tracker, snapshot, snapshot->branches[i].to));
+		TRY(put_end(&json, &from, snapshot, snapshot->branches[i].from));
+		TRY(put_end(&json, &to, snapshot, snapshot->branches[i].to));
 		json_put_string(&json, "type", kind_of(&snapshot->branches[i]));
 		json_end_object(&json);
 	}

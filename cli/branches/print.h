@@ -2,19 +2,9 @@
 #pragma once
 
 #include "base/text.h"
-#include "profile/tracker.h"
+#include "snapshot/branch_snapshot.h"
 
-struct branch_snapshot {
-	const char *trigger; /* as typed, or a signal's name */
-	const struct thread *thread;
-	bool is_emulated;
-	const uint64_t *fault_address; /* of the instruction that a signal stopped, or NULL */
-	size_t wasted;
-	size_t count;
-	const struct branch_entry *branches; /* newest first */
-};
-
-MUST_CHECK struct tally_error *print_snapshot_text(struct text *out, struct tracker *tracker,
+MUST_CHECK struct tally_error *print_snapshot_text(struct text *out,
 						   const struct branch_snapshot *snapshot);
-MUST_CHECK struct tally_error *print_snapshot_json(struct text *out, struct tracker *tracker,
+MUST_CHECK struct tally_error *print_snapshot_json(struct text *out,
 						   const struct branch_snapshot *snapshot);

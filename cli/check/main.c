@@ -1,14 +1,16 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "check/findings.h"
-#include "check/measure.h"
+#include "check/render.h"
 #include "commands.h"
+#include "common/measuring.h"
 #include "common/message.h"
+#include "measure/baseline_take.h"
+#include "output/numeral.h"
 #include "output/sink.h"
 
-struct settings {
-	struct trial_options trial;
+struct check_settings {
+	struct measuring_options measuring;
 	const char *save;
 	const char *against;
 	const char *tolerance;
@@ -16,14 +18,15 @@ struct settings {
 };
 
 static const struct option_spec options[] = {
-	OPT(TEXT, 0, "save", "FILE", struct settings, save,
+	OPT(TEXT, 0, "save", "FILE", struct check_settings, save,
 	    "write the counts as a baseline; with --against, only if they pass"),
-	OPT(TEXT, 0, "against", "FILE", struct settings, against, "the baseline to hold them to"),
-	OPT(TEXT, 0, "tolerance", "PERCENT", struct settings, tolerance,
+	OPT(TEXT, 0, "against", "FILE", struct check_settings, against,
+	    "the baseline to hold them to"),
+	OPT(TEXT, 0, "tolerance", "PERCENT", struct check_settings, tolerance,
 	    "how far a count may rise (0.1%)"),
-	OPT(NUMBER, 'r', "runs", "N", struct settings, runs, "take the median of N runs (1)"),
-	OPT(NUMBER, 0, "repeat", "N", struct settings, runs, NULL),
-	OPTS_TRIAL,
+	OPT(NUMBER, 'r', "runs", "N", struct check_settings, runs, "take the median of N runs (1)"),
+	OPT(NUMBER, 0, "repeat", "N", struct check_settings, runs, NULL),
+	OPTS_MEASURING,
 	OPT_END,
 };
 
@@ -38,9 +41,9 @@ static const struct command_syntax syntax = {
 	.runs_command = true,
 };
 
-static struct tally_error *check_settings(const struct settings *settings, char **command)
+static struct tally_error *validate(const struct check_settings *settings, char **command)
 {
-	const char *output = settings->trial.output;
+	const char *output = settings->measuring.output;
 
 	if (!settings->save && !settings->against)
 		return error_with_remedy(error_input("check needs --save or --against"),
@@ -60,66 +63,58 @@ static struct tally_error *check_settings(const struct settings *settings, char 
 	return NULL;
 }
 
-static struct tally_error *choose_events(string_list *events, const struct baseline *before)
-{
-	if (events->count)
-		return NULL;
-	if (before->selection)
-		return array_push(events, before->selection);
-	for (size_t i = 0; i < before->events.count; i++)
-		TRY(array_push(events, before->events.items[i].gauge.name));
-	return events->count ? NULL : array_push(events, "instructions:u");
-}
-
-/* Before the command runs, which may take long. */
-static struct tally_error *refuse_mismatch(const struct baseline *before,
-					   const struct baseline *now, const struct trial *trial)
-{
-	for (size_t i = 0; i < trial->gauges.count; i++)
-		TRY(check_comparable(before, now, &trial->gauges.items[i]));
-	return NULL;
-}
-
-static struct tally_error *check(struct settings *settings, char **command, struct trial *trial,
-				 struct findings *findings)
+static struct tally_error *check(struct check_settings *settings, char **command,
+				 struct trial *trial, struct findings *findings)
 {
 	AUTO_BASELINE struct baseline before = { 0 }, now = { 0 };
+	AUTO_REPLACEMENT struct replacement saved = { 0 };
 	AUTO_SINK struct sink sink = { 0 };
 
-	TRY(check_settings(settings, command));
+	TRY(validate(settings, command));
 	TRY(parse_percentage("--tolerance", settings->tolerance, &findings->tolerance));
 	if (settings->against)
 		TRY(baseline_load(&before, settings->against));
-	TRY(choose_events(&settings->trial.events, &before));
-	TRY(trial_open(trial, &settings->trial));
-	TRY(describe_circumstances(&now, trial, command));
-	TRY(describe_selection(&now, trial, &settings->trial.events));
+	if (!settings->measuring.events.count)
+		TRY(baseline_choose_events(&before, &settings->measuring.events));
+	TRY(measuring_open(trial, &settings->measuring));
+	TRY(baseline_take_circumstances(&now, trial, command));
+	TRY(baseline_take_selection(&now, trial, &settings->measuring.events));
 	if (settings->against)
-		TRY(refuse_mismatch(&before, &now, trial));
-	TRY(sink_open(&sink, settings->trial.output, false, STDOUT_FILENO));
-	TRY(measure_counts(&now, trial, command, settings->runs));
+		TRY(findings_check_comparable(&before, &now, trial));
+	if (settings->save)
+		TRY(replacement_open(&saved, settings->save));
+	TRY(sink_open(&sink, settings->measuring.output, false, STDOUT_FILENO));
+	TRY(measuring_catch_signals());
+	TRY(baseline_take_counts(&now, trial, command, settings->runs));
+	TRY(trial_check_interrupt());
 	TRY(findings_make(findings, settings->against ? &before : NULL, &now));
 	if (settings->save && !findings->regressed) {
-		TRY(baseline_save(&now, settings->save));
+		TRY(baseline_write(&now, &saved));
 		findings->saved_to = settings->save;
 	}
-	if (settings->trial.json)
+	if (settings->measuring.json)
 		TRY(findings_render_json(findings, &sink.text));
 	else
-		TRY(findings_render(findings, settings->trial.markdown, &sink.text));
-	return sink_close(&sink);
+		TRY(findings_render(findings, settings->measuring.markdown, &sink.text));
+	TRY(sink_close(&sink));
+	TRY(trial_check_interrupt());
+	/* The baseline changes last, and so only in a run that exits with 0. */
+	return findings->saved_to ? replacement_commit(&saved) : NULL;
 }
 
 int check_main(int argc, char **argv)
 {
-	struct settings settings = { .tolerance = "0.1%", .runs = 1, .trial.passes_input = true };
+	struct check_settings settings = { .tolerance = "0.1%",
+					   .runs = 1,
+					   .measuring = { .linger = TRIAL_USUAL_LINGER,
+							  .passes_input = true } };
 	CLEANUP(findings_free) struct findings findings = { 0 };
 	struct trial trial = { 0 };
 	char **command;
 	struct tally_error *error = options_parse(&syntax, &settings, argc, argv, &command)
 					    ?: check(&settings, command, &trial, &findings);
-	int status = trial_finish(&trial, error);
+	int status = measuring_finish(&trial, error);
 
-	array_free(&settings.trial.events);
+	array_free(&settings.measuring.events);
 	return status ?: findings.regressed ? EXIT_CHECK_FAILED : 0;
 }

@@ -1,5 +1,7 @@
-#include "check/findings.h"
-#include "trial/function_report.h"
+#include "check/render.h"
+
+#include "output/measures.h"
+#include "output/numeral.h"
 
 static const char *const outcome_names[] = {
 	[OUTCOME_SAVED] = "saved",
@@ -8,82 +10,82 @@ static const char *const outcome_names[] = {
 	[OUTCOME_REGRESSED] = "regression",
 };
 
-static struct numeral amount_of(const struct finding *finding, uint64_t count)
+static struct numeral amount_of(const struct event_finding *finding, uint64_t count)
 {
-	enum unit unit = finding->now->gauge.unit;
+	enum gauge_unit unit = finding->now->gauge.unit;
 
 	return unit == UNIT_COUNT ? numeral_count(count) : numeral_amount((double)count, unit);
 }
 
-static void show_events(struct page *page, const struct findings *findings)
+static void show_events(struct document *document, const struct findings *findings)
 {
 	static const char *const headings[] = { "event",      "count",  "baseline",
 						"difference", "change", "verdict" };
 
-	page_begin_table(page, findings->compared ? "lrrrrl" : "lr");
-	for (size_t i = 0; page->alignment[i]; i++)
-		page_cell(page, "%s", headings[i]);
+	document_begin_table(document, findings->compared ? "lrrrrl" : "lr");
+	for (size_t i = 0; document->alignment[i]; i++)
+		document_cell(document, "%s", headings[i]);
 	for (size_t i = 0; i < findings->events.count; i++) {
-		const struct finding *finding = &findings->events.items[i];
+		const struct event_finding *finding = &findings->events.items[i];
 		uint64_t before = finding->before, now = finding->now->count;
 
-		page_cell(page, "%s", finding->now->gauge.name);
-		page_cell(page, "%s", amount_of(finding, now).text);
+		document_cell(document, "%s", finding->now->gauge.name);
+		document_cell(document, "%s", amount_of(finding, now).text);
 		if (!findings->compared)
 			continue;
-		page_cell(page, "%s", amount_of(finding, before).text);
-		page_cell(page, "%s%s",
-			  now > before   ? "+"
-			  : now < before ? "-"
-					 : "",
-			  amount_of(finding, MAX(now, before) - MIN(now, before)).text);
-		page_cell(page, "%s", numeral_change(finding->change).text);
-		page_cell(page, "%s", outcome_names[finding->outcome]);
+		document_cell(document, "%s", amount_of(finding, before).text);
+		document_cell(document, "%s%s",
+			      now > before   ? "+"
+			      : now < before ? "-"
+					     : "",
+			      amount_of(finding, MAX(now, before) - MIN(now, before)).text);
+		document_cell(document, "%s", numeral_change(finding->change).text);
+		document_cell(document, "%s", outcome_names[finding->outcome]);
 	}
-	page_end_table(page);
+	document_end_table(document);
 }
 
-static void show_verdict(struct page *page, const struct findings *findings)
+static void show_verdict(struct document *document, const struct findings *findings)
 {
 	double percent = 100 * findings->tolerance;
 
 	for (size_t i = 0; i < findings->events.count; i++) {
-		const struct finding *finding = &findings->events.items[i];
+		const struct event_finding *finding = &findings->events.items[i];
 
 		if (finding->outcome == OUTCOME_REGRESSED)
-			page_line(page, "FAILED: %s changed by %s; the tolerance is %g%%.",
-				  finding->now->gauge.name, numeral_change(finding->change).text,
-				  percent);
+			document_line(document, "FAILED: %s changed by %s; the tolerance is %g%%.",
+				      finding->now->gauge.name,
+				      numeral_change(finding->change).text, percent);
 	}
 	if (findings->compared && !findings->regressed)
-		page_line(page, "Passed: no event rose by more than %g%%.", percent);
+		document_line(document, "Passed: no event rose by more than %g%%.", percent);
 	if (findings->saved_to)
-		page_line(page, "Saved the baseline in %s.", findings->saved_to);
+		document_line(document, "Saved the baseline in %s.", findings->saved_to);
 	else if (findings->improved && !findings->regressed)
-		page_line(page, "Save the baseline again to keep the gain.");
+		document_line(document, "Save the baseline again to keep the gain.");
 }
 
 struct tally_error *findings_render(const struct findings *findings, bool markdown,
 				    struct text *out)
 {
-	struct page page = { .out = out, .markdown = markdown };
+	struct document document = { .out = out, .markdown = markdown };
 
-	show_events(&page, findings);
+	show_events(&document, findings);
 	if (findings->has_functions && (findings->regressed || findings->improved))
-		show_function_changes(&page, &findings->functions);
+		show_function_changes(&document, &findings->functions);
 	for (size_t i = 0; i < findings->events.count; i++) {
 		const struct gauge *gauge = &findings->events.items[i].now->gauge;
 
 		if (gauge_caveat(gauge))
-			page_line(&page, "%s is %s.", gauge->name, gauge_caveat(gauge));
+			document_line(&document, "%s is %s.", gauge->name, gauge_caveat(gauge));
 	}
 	for (size_t i = 0; i < findings->notes.count; i++)
-		page_line(&page, "%s", findings->notes.items[i]);
-	show_verdict(&page, findings);
+		document_line(&document, "%s", findings->notes.items[i]);
+	show_verdict(&document, findings);
 	return text_check(out);
 }
 
-static void put_finding(struct json *json, const struct finding *finding)
+static void put_finding(struct json *json, const struct event_finding *finding)
 {
 	json_begin_object(json, NULL);
 	json_put_gauge(json, &finding->now->gauge);

@@ -35,20 +35,13 @@ struct tally_error *context_source_mode(const struct context_options *options,
 	if (options->soft)
 		name = "soft";
 	else if (!name || (!*name && !options->source))
-		name = strcmp(program_invocation_short_name, "perf") ? "auto" : "kernel";
+		name = is_called_perf() ? "kernel" : "auto";
 	for (*mode = 0; *mode < COUNT_OF(names); ++*mode)
 		if (!strcasecmp(name, names[*mode]))
 			return NULL;
 	return error_with_remedy(error_input("unknown source '%s'", name),
 				 "%s takes auto, kernel or soft",
 				 options->source ? "--source" : "TALLY_SOURCE");
-}
-
-struct tally_error *add_event_strings(void *strings, struct tally_events *list)
-{
-	array_for_each(text, (string_list *)strings)
-		TRY(events_add(list, *text));
-	return NULL;
 }
 
 void note_event_warnings(const struct tally_events *list)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/options.h"
-#include "count/choose.h"
+#include "launch/choose.h"
 
 struct context_options {
 	const char *machine;
@@ -32,9 +32,6 @@ MUST_CHECK struct tally_error *context_open_machine(const struct context_options
 /* From the options, TALLY_SOURCE, and whether the program was started as perf. */
 MUST_CHECK struct tally_error *context_source_mode(const struct context_options *options,
 						   enum source_mode *mode);
-
-/* An event_adder whose context is a string_list of event strings. */
-MUST_CHECK struct tally_error *add_event_strings(void *strings, struct tally_events *list);
 
 /* Prints what the parser accepted but doubts. */
 void note_event_warnings(const struct tally_events *list);

@@ -17,13 +17,11 @@ enum {
 static size_t append_excerpt(struct text *out, const char *bytes, size_t length)
 {
 	char excerpt[MARK_LIMIT + 1];
-	size_t start = out->length, columns = 0;
+	size_t start = out->length;
 
 	snprintf(excerpt, sizeof(excerpt), "%.*s", (int)length, bytes);
 	escape_printable(out, excerpt);
-	for (size_t i = start; i < out->length; i++)
-		columns += (out->bytes[i] & 0xc0) != 0x80;
-	return columns;
+	return printable_width(text_string(out) + start);
 }
 
 static void append_position(struct text *out, const char *source, size_t offset, size_t length)
@@ -51,6 +49,18 @@ static void print_line(struct text *line)
 	fputs(line->failed ? "tally: out of memory\n" : line->bytes, stderr);
 }
 
+bool is_called_perf(void)
+{
+	return !strcmp(program_invocation_short_name, "perf");
+}
+
+const char *soft_hint_for(const char *advice)
+{
+	return advice && strstr(advice, "--soft") && is_called_perf()
+		       ? "; through the perf link, TALLY_SOURCE=soft does what --soft does"
+		       : "";
+}
+
 int report_error(struct tally_error *error)
 {
 	AUTO_TEXT struct text out = { 0 };
@@ -72,6 +82,7 @@ int report_error(struct tally_error *error)
 	if (remedy) {
 		text_append_string(&out, positioned ? " " : "\n  ");
 		escape_printable(&out, remedy);
+		text_append_string(&out, soft_hint_for(remedy));
 	}
 	print_line(&out);
 	tally_error_free(error);

@@ -22,3 +22,9 @@ int finish_stdout(void);
 
 /* Whether `fd` is a terminal that may get colour and progress lines. */
 bool is_fancy_terminal(int fd);
+
+/* Whether tally was started through a link named perf. */
+bool is_called_perf(void);
+
+/* What to append to advice that names --soft: perf's clients cannot be made to pass that. */
+const char *soft_hint_for(const char *advice);

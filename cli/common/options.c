@@ -139,7 +139,7 @@ static struct tally_error *apply(const struct option_spec *spec, int code, void 
 		++*(unsigned *)field;
 		return NULL;
 	case OPTION_NUMBER:
-		if (parse_unsigned(optarg, strlen(optarg), field))
+		if (parse_typed_unsigned(optarg, strlen(optarg), field))
 			return NULL;
 		return error_input("%s takes a whole number, not '%s'", spelling(spec, code, name),
 				   optarg);
@@ -149,7 +149,8 @@ static struct tally_error *apply(const struct option_spec *spec, int code, void 
 	case OPTION_LIST:
 		return array_push((string_list *)field, optarg);
 	case OPTION_CALL:
-		return spec->parse(settings, optarg);
+		/* Some programs send "-F max" as one argument. */
+		return spec->parse(settings, optarg ? optarg + strspn(optarg, " \t") : NULL);
 	default:
 		return error_with_remedy(error_input("perf's option %s is not supported",
 						     spelling(spec, code, name)),

@@ -16,8 +16,6 @@ enum option_kind {
 	OPTION_REFUSED, /* one of perf's that tally lacks; `help` says what to do instead */
 };
 
-typedef ARRAY(const char *) string_list;
-
 struct option_spec {
 	enum option_kind kind;
 	char letter;          /* or 0 */

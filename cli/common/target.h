@@ -2,8 +2,7 @@
 #pragma once
 
 #include "common/options.h"
-#include "machine/machine.h"
-#include "source/tasks.h"
+#include "target/target.h"
 
 struct target_options {
 	bool all_cpus;
@@ -20,23 +19,7 @@ struct target_options {
 		OPT(TEXT, 'p', "pid", "PID,...", type, target.pids, "running processes"),   \
 		OPT(TEXT, 't', "tid", "TID,...", type, target.tids, "running threads")
 
-/* With neither CPUs nor tasks, the target is the command that tally starts. */
-struct target {
-	cpuset cpus;
-	task_list tasks; /* distinct, and running when they were checked */
-	bool whole_processes;
-};
-
 /* As in perf, tasks override CPUs, and no command and no option means all CPUs. */
 MUST_CHECK struct tally_error *target_resolve(const struct target_options *options,
 					      struct tally_machine *machine, bool has_command,
 					      struct target *target);
-bool target_is_command(const struct target *target);
-void target_free(struct target *target);
-
-/*
- * Events take a descriptor for each CPU or thread, so tally lifts its soft limit on open files.
- * A command that it starts should get the old limit back.
- */
-void raise_file_limit(void);
-void restore_file_limit(void);

@@ -1,9 +1,11 @@
 #include <string.h>
 
 #include "commands.h"
+#include "common/measuring.h"
 #include "common/message.h"
-#include "compare/rounds.h"
-#include "compare/words.h"
+#include "compare/progress.h"
+#include "compare/render.h"
+#include "output/numeral.h"
 #include "output/sink.h"
 
 enum {
@@ -11,8 +13,8 @@ enum {
 	COMMAND_LIMIT = 100,
 };
 
-struct settings {
-	struct trial_options trial;
+struct compare_settings {
+	struct measuring_options measuring;
 	uint64_t runs;
 	uint64_t warmups;
 	const char *threshold;
@@ -21,16 +23,18 @@ struct settings {
 };
 
 static const struct option_spec options[] = {
-	OPT(NUMBER, 'r', "runs", "N", struct settings, runs, "measure each command N times (10)"),
-	OPT(NUMBER, 0, "repeat", "N", struct settings, runs, NULL),
-	OPT(NUMBER, 'w', "warmup", "N", struct settings, warmups, "run each N times first (1)"),
-	OPT(TEXT, 0, "threshold", "PERCENT", struct settings, threshold,
+	OPT(NUMBER, 'r', "runs", "N", struct compare_settings, runs,
+	    "measure each command N times (10)"),
+	OPT(NUMBER, 0, "repeat", "N", struct compare_settings, runs, NULL),
+	OPT(NUMBER, 'w', "warmup", "N", struct compare_settings, warmups,
+	    "run each N times first (1)"),
+	OPT(TEXT, 0, "threshold", "PERCENT", struct compare_settings, threshold,
 	    "the least change that matters (0.1% for counts, 1% for time and memory)"),
-	OPT(TEXT, 0, "confidence", "PERCENT", struct settings, confidence,
+	OPT(TEXT, 0, "confidence", "PERCENT", struct compare_settings, confidence,
 	    "how often all the intervals hold at once (95%)"),
-	OPT(TEXT, 0, "by", "sym", struct settings, by,
+	OPT(TEXT, 0, "by", "sym", struct compare_settings, by,
 	    "show which functions gained or lost instructions"),
-	OPTS_TRIAL,
+	OPTS_MEASURING,
 	OPT_END,
 };
 
@@ -46,7 +50,7 @@ static const struct command_syntax syntax = {
 	.options = options,
 };
 
-static struct tally_error *check_settings(const struct settings *settings, size_t commands)
+static struct tally_error *validate(const struct compare_settings *settings, size_t commands)
 {
 	if (commands < 2 || commands > COMMAND_LIMIT)
 		return error_with_remedy(
@@ -64,78 +68,84 @@ static struct tally_error *check_settings(const struct settings *settings, size_
 	return NULL;
 }
 
-static struct tally_error *set_up(struct comparison *comparison, const struct settings *settings,
-				  char **commands)
+static struct tally_error *set_up(struct comparison *comparison,
+				  const struct compare_settings *settings, char **commands)
 {
 	for (; *commands; commands++)
-		TRY(array_push(&comparison->contenders, (struct contender){ .text = *commands }));
-	TRY(check_settings(settings, comparison->contenders.count));
+		TRY(array_push(&comparison->contenders,
+			       (struct compared_command){ .text = *commands }));
+	TRY(validate(settings, comparison->contenders.count));
 	TRY(parse_percentage("--confidence", settings->confidence, &comparison->confidence));
 	if (comparison->confidence < 0.5 || comparison->confidence >= 1)
 		return error_input("--confidence must be at least 50%% and below 100%%");
 	comparison->runs = settings->runs;
 	comparison->warmups = settings->warmups;
 	comparison->by_function = settings->by;
-	return split_commands(comparison);
+	return comparison_split_commands(comparison);
 }
 
 /* Where nothing can count instructions, time and memory are still worth comparing. */
-static struct tally_error *choose_events(struct settings *settings)
+static struct tally_error *choose_events(struct compare_settings *settings)
 {
-	bool has_instructions = trial_has_instructions(&settings->trial);
+	enum source_mode mode;
+
+	TRY(context_source_mode(&settings->measuring.context, &mode));
+
+	bool has_instructions = trial_has_instructions(mode);
 
 	if (settings->by && !has_instructions)
 		return error_with_remedy(
 			error_unsupported("--by sym needs instruction counts, and there are none"),
 			"'tally doctor' says why");
-	if (settings->trial.events.count)
+	if (settings->measuring.events.count)
 		return NULL;
 	if (has_instructions)
-		return array_push(&settings->trial.events, "instructions:u,branches:u");
+		return array_push(&settings->measuring.events, "instructions:u,branches:u");
 	note("comparing only time and memory; 'tally doctor' says why instructions are missing");
 	return NULL;
 }
 
-static void comparison_free(struct comparison *comparison)
+static struct tally_error *run_with_progress(struct comparison *comparison, struct trial *trial,
+					     bool wanted)
 {
-	array_for_each(contender, &comparison->contenders) {
-		functions_free(&contender->functions);
-		array_free(&contender->changes.list);
-	}
-	array_free(&comparison->contenders);
-	array_free(&comparison->measures);
-	arena_free(&comparison->storage);
+	CLEANUP(progress_end) struct progress progress = progress_begin(wanted);
+
+	return comparison_run(comparison, trial, progress_step, &progress);
 }
 
-static struct tally_error *compare(struct settings *settings, char **commands, struct trial *trial)
+static struct tally_error *compare(struct compare_settings *settings, char **commands,
+				   struct trial *trial)
 {
-	CLEANUP(comparison_free) struct comparison comparison = { 0 };
+	CLEANUP(comparison_free) struct comparison comparison = { .threshold = -1 };
 	AUTO_SINK struct sink sink = { 0 };
-	double threshold = -1;
 
 	if (settings->threshold)
-		TRY(parse_percentage("--threshold", settings->threshold, &threshold));
+		TRY(parse_percentage("--threshold", settings->threshold, &comparison.threshold));
 	TRY(set_up(&comparison, settings, commands));
 	TRY(choose_events(settings));
-	TRY(trial_open(trial, &settings->trial));
-	TRY(sink_open(&sink, settings->trial.output, false, STDOUT_FILENO));
-	TRY(comparison_run(&comparison, trial, threshold, !settings->trial.show_output));
-	if (settings->trial.json)
+	TRY(measuring_open(trial, &settings->measuring));
+	TRY(sink_open(&sink, settings->measuring.output, false, STDOUT_FILENO));
+	TRY(measuring_catch_signals());
+	TRY(run_with_progress(&comparison, trial, !settings->measuring.show_output));
+	if (settings->measuring.json)
 		TRY(comparison_render_json(&comparison, &sink.text));
 	else
-		TRY(comparison_render(&comparison, settings->trial.markdown, &sink.text));
+		TRY(comparison_render(&comparison, settings->measuring.markdown, &sink.text));
 	return sink_close(&sink);
 }
 
 int compare_main(int argc, char **argv)
 {
-	struct settings settings = { .runs = 10, .warmups = 1, .confidence = "95%" };
+	struct compare_settings settings = { .runs = 10,
+					     .warmups = 1,
+					     .confidence = "95%",
+					     .measuring.linger = TRIAL_USUAL_LINGER };
 	struct trial trial = { 0 };
 	char **commands;
 	struct tally_error *error = options_parse(&syntax, &settings, argc, argv, &commands)
 					    ?: compare(&settings, commands, &trial);
-	int status = trial_finish(&trial, error);
+	int status = measuring_finish(&trial, error);
 
-	array_free(&settings.trial.events);
+	array_free(&settings.measuring.events);
 	return status;
 }

@@ -1,5 +1,7 @@
-#include "compare/comparison.h"
-#include "trial/function_report.h"
+#include "compare/render.h"
+
+#include "output/measures.h"
+#include "output/numeral.h"
 
 static const char *const verdict_names[] = {
 	[VERDICT_UNCLEAR] = "unclear",
@@ -8,77 +10,80 @@ static const char *const verdict_names[] = {
 	[VERDICT_LOWER] = "lower",
 };
 
-static void show_row(struct page *page, const struct measure *measure, const struct series *series,
-		     size_t index)
+static void show_row(struct document *document, const struct compared_measure *measure,
+		     const struct series *series, size_t index)
 {
-	const struct summary *summary = &series->summary;
+	const struct series_summary *summary = &series->summary;
 
-	page_cell(page, "%s", index ? "" : measure->gauge.name);
-	page_cell(page, "%zu", index + 1);
-	page_cell(page, "%s", numeral_amount(summary->mean, measure->gauge.unit).text);
+	document_cell(document, "%s", index ? "" : measure->gauge.name);
+	document_cell(document, "%zu", index + 1);
+	document_cell(document, "%s", numeral_amount(summary->mean, measure->gauge.unit).text);
 	if (summary->deviation)
-		page_cell(page, "%s", numeral_change(summary->deviation / summary->mean).text + 1);
+		document_cell(document, "%s",
+			      numeral_change(summary->deviation / summary->mean).text + 1);
 	else
-		page_cell(page, "0%%");
+		document_cell(document, "0%%");
 	if (index) {
-		page_cell(page, "%s", numeral_change(series->change.estimate).text);
-		page_cell(page, "%s .. %s", numeral_change(series->change.low).text,
-			  numeral_change(series->change.high).text);
-		page_cell(page, "%g%%", 100 * measure->threshold);
-		page_cell(page, "%s", verdict_names[series->verdict]);
+		document_cell(document, "%s", numeral_change(series->change.estimate).text);
+		document_cell(document, "%s .. %s", numeral_change(series->change.low).text,
+			      numeral_change(series->change.high).text);
+		document_cell(document, "%g%%", 100 * measure->threshold);
+		document_cell(document, "%s", verdict_names[series->verdict]);
 	}
-	page_end_row(page);
+	document_end_row(document);
 }
 
-static void show_measures(struct page *page, const struct comparison *comparison)
+static void show_measures(struct document *document, const struct comparison *comparison)
 {
 	static const char *const headings[] = { "measure", "command", "mean", "spread", "change" };
 
-	page_begin_table(page, "lrrrrrrl");
+	document_begin_table(document, "lrrrrrrl");
 	for (size_t i = 0; i < COUNT_OF(headings); i++)
-		page_cell(page, "%s", headings[i]);
-	page_cell(page, "%g%% interval", 100 * comparison->confidence);
-	page_cell(page, "threshold");
-	page_cell(page, "verdict");
+		document_cell(document, "%s", headings[i]);
+	document_cell(document, "%g%% interval", 100 * comparison->confidence);
+	document_cell(document, "threshold");
+	document_cell(document, "verdict");
 	for (size_t m = 0; m < comparison->measures.count; m++)
 		for (size_t c = 0; c < comparison->contenders.count; c++)
-			show_row(page, &comparison->measures.items[m],
+			show_row(document, &comparison->measures.items[m],
 				 &comparison->contenders.items[c].series[m], c);
-	page_end_table(page);
+	document_end_table(document);
 }
 
-static void show_notes(struct page *page, const struct comparison *comparison)
+static void show_notes(struct document *document, const struct comparison *comparison)
 {
-	page_line(page,
-		  "%zu interleaved runs each. A change is real if its whole interval is beyond "
-		  "the threshold.",
-		  comparison->runs);
+	document_line(document,
+		      "%zu interleaved runs each. A change is real if its whole interval is beyond "
+		      "the threshold.",
+		      comparison->runs);
 	for (size_t m = 0; m < comparison->measures.count; m++) {
 		const struct gauge *gauge = &comparison->measures.items[m].gauge;
 
 		if (gauge_caveat(gauge))
-			page_line(page, "%s is %s.", gauge->name, gauge_caveat(gauge));
+			document_line(document, "%s is %s.", gauge->name, gauge_caveat(gauge));
 	}
 }
 
 struct tally_error *comparison_render(const struct comparison *comparison, bool markdown,
 				      struct text *out)
 {
-	struct page page = { .out = out, .markdown = markdown };
+	struct document document = { .out = out, .markdown = markdown };
 
 	for (size_t c = 0; c < comparison->contenders.count; c++)
-		page_line(&page, "Command %zu: %s", c + 1, comparison->contenders.items[c].text);
-	show_measures(&page, comparison);
-	show_notes(&page, comparison);
+		document_line(&document, "Command %zu: %s", c + 1,
+			      comparison->contenders.items[c].text);
+	show_measures(&document, comparison);
+	show_notes(&document, comparison);
 	for (size_t c = 1; comparison->by_function && c < comparison->contenders.count; c++) {
-		page_break(&page);
-		page_line(&page, "From command 1 to command %zu, in one run of each:", c + 1);
-		show_function_changes(&page, &comparison->contenders.items[c].changes);
+		document_break(&document);
+		document_line(&document,
+			      "From command 1 to command %zu, in one run of each:", c + 1);
+		show_function_changes(&document, &comparison->contenders.items[c].changes);
 	}
 	return text_check(out);
 }
 
-static void put_change(struct json *json, const struct measure *measure,
+static void put_change(struct json *json, const struct compared_measure *measure,
 		       const struct series *series)
 {
 	json_begin_object(json, "change");
@@ -106,7 +111,7 @@ static void put_series(struct json *json, const struct series *series, size_t ru
 
 static void put_contender(struct json *json, const struct comparison *comparison, size_t index)
 {
-	const struct contender *contender = &comparison->contenders.items[index];
+	const struct compared_command *contender = &comparison->contenders.items[index];
 
 	json_begin_object(json, NULL);
 	json_put_string(json, "command", contender->text);

@@ -1,5 +1,5 @@
 /* A view as one line of JSON. */
-#include "cpc/view.h"
+#include "cpc/print.h"
 #include "output/json.h"
 
 static void put_key(struct json *json, enum firing_key which, const struct row_key *key)
@@ -7,17 +7,17 @@ static void put_key(struct json *json, enum firing_key which, const struct row_k
 	const char *name = firing_key_names[which];
 
 	switch (which) {
-	case KEY_COMM:
+	case BY_COMM:
 		return json_put_string(json, name, key->comm);
-	case KEY_PID:
+	case BY_PID:
 		return json_put_signed(json, name, key->pid);
-	case KEY_TID:
+	case BY_TID:
 		return json_put_signed(json, name, key->tid);
-	case KEY_CPU:
+	case BY_CPU:
 		return json_put_signed(json, name, key->cpu);
-	case KEY_DSO:
+	case BY_DSO:
 		return json_put_string(json, name, key->dso);
-	case KEY_SYM:
+	case BY_SYM:
 		return json_put_string(json, name, key->symbol);
 	default:
 		json_begin_array(json, name);
@@ -31,11 +31,11 @@ static void put_rows(struct json *json, const struct key_order *by, const struct
 {
 	json_begin_array(json, "by");
 	for (size_t i = 0; i < probe->row_count; i++) {
-		const struct view_row *row = &probe->rows[i];
+		const struct firing_row *row = &probe->rows[i];
 
 		json_begin_object(json, NULL);
 		for (size_t k = 0; k < by->count; k++)
-			put_key(json, by->keys[k], row->key);
+			put_key(json, by->keys[k], &row->key);
 		json_put_unsigned(json, "fired", row->fired);
 		json_put_unsigned(json, "estimate", probe_estimate(probe->probe, row->fired));
 		json_end_object(json);
@@ -64,7 +64,7 @@ static void put_probe(struct json *json, const struct key_order *by, const struc
 	json_end_object(json);
 }
 
-void view_print_json(const struct view *view, struct text *out)
+void view_print_json(const struct probes_view *view, struct text *out)
 {
 	struct json json = { out };
 

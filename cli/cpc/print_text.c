@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
-#include "cpc/view.h"
+#include "cpc/print.h"
 
 #define ROW_NUMBERS "%12" PRIu64 " %16" PRIu64
 
@@ -46,17 +46,17 @@ static void print_cell(enum firing_key which, const struct row_key *key, struct 
 {
 	if (!key)
 		text_append_string(out, firing_key_names[which]);
-	else if (which == KEY_PID || which == KEY_TID || which == KEY_CPU)
+	else if (which == BY_PID || which == BY_TID || which == BY_CPU)
 		text_printf(out, "%d",
-			    which == KEY_PID   ? key->pid
-			    : which == KEY_TID ? key->tid
-					       : key->cpu);
-	else if (which == KEY_STACK)
+			    which == BY_PID   ? key->pid
+			    : which == BY_TID ? key->tid
+					      : key->cpu);
+	else if (which == BY_STACK)
 		escape_printable(out, key->stack[0] ?: "[unknown]");
 	else
-		escape_printable(out, which == KEY_COMM  ? key->comm
-				      : which == KEY_DSO ? key->dso
-							 : key->symbol);
+		escape_printable(out, which == BY_COMM  ? key->comm
+				      : which == BY_DSO ? key->dso
+							: key->symbol);
 }
 
 static size_t column_width(enum firing_key which, const struct probe_view *probe,
@@ -65,7 +65,7 @@ static size_t column_width(enum firing_key which, const struct probe_view *probe
 	size_t start = scratch->length, width = strlen(firing_key_names[which]);
 
 	for (size_t i = 0; i < probe->row_count; i++) {
-		print_cell(which, probe->rows[i].key, scratch);
+		print_cell(which, &probe->rows[i].key, scratch);
 		width = MAX(width, scratch->length - start);
 		text_truncate(scratch, start);
 	}
@@ -81,7 +81,7 @@ static void print_cells(const struct key_order *by, const size_t *widths, const 
 	for (size_t i = 0; i < by->count; i++) {
 		size_t start = out->length;
 
-		if (by->keys[i] == KEY_STACK)
+		if (by->keys[i] == BY_STACK)
 			indent = ROW_INDENT + start - first;
 		print_cell(by->keys[i], key, out);
 		if (i + 1 < by->count) {
@@ -99,7 +99,7 @@ static void print_cells(const struct key_order *by, const size_t *widths, const 
 
 static void print_rows(const struct key_order *by, const struct probe_view *probe, struct text *out)
 {
-	size_t widths[KEY_COUNT];
+	size_t widths[FIRING_KEY_COUNT];
 
 	for (size_t i = 0; i < by->count; i++)
 		widths[i] = column_width(by->keys[i], probe, out);
@@ -107,21 +107,23 @@ static void print_rows(const struct key_order *by, const struct probe_view *prob
 	text_printf(out, ":\n%12s %16s %8s  ", "fired", "estimate", "share");
 	print_cells(by, widths, NULL, out);
 	for (size_t i = 0; i < probe->row_count; i++) {
-		const struct view_row *row = &probe->rows[i];
+		const struct firing_row *row = &probe->rows[i];
 
 		text_printf(out, ROW_NUMBERS " %7.2f%%  ", row->fired,
 			    probe_estimate(probe->probe, row->fired),
 			    100 * (double)row->fired / (double)probe->totals.fired);
-		print_cells(by, widths, row->key, out);
+		print_cells(by, widths, &row->key, out);
 	}
 	text_append_char(out, '\n');
 }
 
-void view_print_text(const struct view *view, struct text *out)
+void view_print_text(const struct probes_view *view, struct text *out)
 {
 	text_printf(out,
 		    view->is_interval ? "# interval ending at %.3f s\n" : "# total of %.3f s\n",
 		    (double)view->elapsed_ns / NS_PER_SECOND);
+	if (view->partial)
+		text_printf(out, "# partial: %s\n", view->partial);
 	array_for_each(probe, &view->probes)
 		if (view->by->count && probe->row_count)
 			print_rows(view->by, probe, out);

@@ -22,7 +22,7 @@ static void print_row(const struct counts_view *view, const struct bucket *bucke
 {
 	size_t first = first_figure(&bucket->figures, line);
 	size_t end = first_figure(&bucket->figures, line + 1);
-	struct row row = {
+	struct counts_row row = {
 		.bucket = bucket,
 		.line = &view->result->lines.items[line],
 		.reading = &bucket->readings[line],
@@ -50,7 +50,7 @@ void counts_each_row(const struct counts_view *view, row_printer *print, struct 
 			print_row(view, bucket, line, print, out);
 }
 
-const struct figure *row_next_figure(const struct row *row, const struct figure *previous)
+const struct figure *row_next_figure(const struct counts_row *row, const struct figure *previous)
 {
 	for (size_t i = previous ? (size_t)(previous - row->figures) + 1 : 0; i < row->figure_count;
 	     i++)
@@ -105,7 +105,7 @@ void format_running_percent(const struct tally_reading *reading, struct text *ou
 		text_append_string(out, reading->status == TALLY_NOT_COUNTED ? "0.00" : "100.00");
 }
 
-bool row_is_whole(const struct row *row)
+bool row_is_whole(const struct counts_row *row)
 {
 	return row->line->event->scale == 1;
 }

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "count/moments.h"
 #include "count/result.h"
-#include "source/cpu_time.h"
+#include "target/cpu_time.h"
 
 enum stamp {
 	STAMP_NONE,
@@ -39,7 +39,7 @@ void counts_csv(const struct counts_view *view, struct text *out);
 void counts_json(const struct counts_view *view, struct text *out);
 
 /* For the formats: one line of one bucket, and the figures beside it. */
-struct row {
+struct counts_row {
 	const struct bucket *bucket;
 	const struct line *line;
 	const struct tally_reading *reading;
@@ -48,13 +48,14 @@ struct row {
 	size_t figure_count;
 };
 
-typedef void row_printer(const struct counts_view *view, const struct row *row, struct text *out);
+typedef void row_printer(const struct counts_view *view, const struct counts_row *row,
+			 struct text *out);
 
 /* In perf's order: event by event for CPUs and threads, and bucket by bucket for the rest. */
 void counts_each_row(const struct counts_view *view, row_printer *print, struct text *out);
 
 /* The next figure to show beside a row, after `previous` or first if that is NULL. */
-const struct figure *row_next_figure(const struct row *row, const struct figure *previous);
+const struct figure *row_next_figure(const struct counts_row *row, const struct figure *previous);
 
 /* Whether a figure is one of the columns of --metric-only. */
 bool figure_is_column(const struct figure *figure);
@@ -67,4 +68,4 @@ void format_time(uint64_t ns, size_t width, struct text *out);
 void format_running_percent(const struct tally_reading *reading, struct text *out);
 
 /* Whether the reading is a plain count, which is printed in full and without decimals. */
-bool row_is_whole(const struct row *row);
+bool row_is_whole(const struct counts_row *row);

@@ -37,7 +37,8 @@ static void print_prefix(const struct counts_view *view, const struct bucket *bu
 	}
 }
 
-static void print_count(const struct counts_view *view, const struct row *row, struct text *out)
+static void print_count(const struct counts_view *view, const struct counts_row *row,
+			struct text *out)
 {
 	const struct tally_reading *reading = row->reading;
 
@@ -77,7 +78,8 @@ static void print_figure(const struct counts_view *view, const struct figure *fi
 	text_append_char(out, '\n');
 }
 
-static void print_row(const struct counts_view *view, const struct row *row, struct text *out)
+static void print_row(const struct counts_view *view, const struct counts_row *row,
+		      struct text *out)
 {
 	enum {
 		COUNT_FIELDS = 5

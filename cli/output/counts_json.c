@@ -39,7 +39,8 @@ static void begin_object(const struct counts_view *view, const struct bucket *bu
 		put_unsigned("aggregate-number", cpu_count, out);
 }
 
-static void put_count(const struct counts_view *view, const struct row *row, struct text *out)
+static void put_count(const struct counts_view *view, const struct counts_row *row,
+		      struct text *out)
 {
 	const struct tally_reading *reading = row->reading;
 
@@ -88,7 +89,8 @@ static void put_remark(const struct tally_reading *reading, struct text *out)
 		put_string("note", remark.bytes, out);
 }
 
-static void print_row(const struct counts_view *view, const struct row *row, struct text *out)
+static void print_row(const struct counts_view *view, const struct counts_row *row,
+		      struct text *out)
 {
 	const struct figure *figure = row_next_figure(row, NULL);
 

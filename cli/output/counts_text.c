@@ -68,7 +68,8 @@ static void print_prefix(const struct counts_view *view, const struct bucket *bu
 		text_printf(out, "%4u ", cpu_count);
 }
 
-static void print_value(const struct counts_view *view, const struct row *row, struct text *out)
+static void print_value(const struct counts_view *view, const struct counts_row *row,
+			struct text *out)
 {
 	const struct tally_reading *reading = row->reading;
 	double scale = row->line->event->scale;
@@ -102,7 +103,7 @@ static void print_figure(const struct figure *figure, struct text *out)
 	}
 }
 
-static void print_remark(const struct row *row, bool after_figure, struct text *out)
+static void print_remark(const struct counts_row *row, bool after_figure, struct text *out)
 {
 	AUTO_TEXT struct text remark = { 0 };
 
@@ -117,7 +118,7 @@ static void print_remark(const struct row *row, bool after_figure, struct text *
 		text_append_string(out, "  (the task did not run)");
 }
 
-static void print_annotations(const struct counts_view *view, const struct row *row,
+static void print_annotations(const struct counts_view *view, const struct counts_row *row,
 			      struct text *out)
 {
 	const struct tally_reading *reading = row->reading;
@@ -131,7 +132,8 @@ static void print_annotations(const struct counts_view *view, const struct row *
 	}
 }
 
-static void print_row(const struct counts_view *view, const struct row *row, struct text *out)
+static void print_row(const struct counts_view *view, const struct counts_row *row,
+		      struct text *out)
 {
 	const struct figure *figure = row_next_figure(row, NULL);
 	const char *cgroup = row->line->event->cgroup;

@@ -43,7 +43,7 @@ static const char *const status_names[] = {
 	[TALLY_NOT_PERMITTED] = "not permitted",
 };
 
-struct writer {
+struct exposition {
 	const struct result *result;
 	struct text *out;
 	struct text labels, scratch;
@@ -52,106 +52,109 @@ struct writer {
 	bool has_heading;
 };
 
-static void add_label(struct writer *writer, const char *key, const char *value)
+static void add_label(struct exposition *exposition, const char *key, const char *value)
 {
 	if (!value || !*value)
 		return;
-	text_truncate(&writer->scratch, 0);
-	escape_printable(&writer->scratch, value);
-	text_printf(&writer->labels, "%s%s=\"", writer->labels.length ? "," : "", key);
-	for (const char *c = text_string(&writer->scratch); *c; c++) {
-		text_append_repeated(&writer->labels, '\\', *c == '\\' || *c == '"');
-		text_append_char(&writer->labels, *c);
+	text_truncate(&exposition->scratch, 0);
+	escape_printable(&exposition->scratch, value);
+	text_printf(&exposition->labels, "%s%s=\"", exposition->labels.length ? "," : "", key);
+	for (const char *c = text_string(&exposition->scratch); *c; c++) {
+		text_append_repeated(&exposition->labels, '\\', *c == '\\' || *c == '"');
+		text_append_char(&exposition->labels, *c);
 	}
-	text_append_char(&writer->labels, '"');
+	text_append_char(&exposition->labels, '"');
 }
 
 /* An event may be given twice, and a repeated series would cost the whole file. */
-static void start_labels(struct writer *writer, const char *key, const char *name,
+static void start_labels(struct exposition *exposition, const char *key, const char *name,
 			 const struct bucket *bucket, size_t line)
 {
-	size_t known = writer->series.keys.count, number = known;
+	size_t known = exposition->series.keys.count, number = known;
 
-	text_truncate(&writer->labels, 0);
-	add_label(writer, key, name);
-	add_label(writer, aggregation_key(writer->result->aggregation), bucket->name);
-	add_label(writer, "cgroup", writer->result->lines.items[line].event->cgroup);
-	writer->out->failed |= error_discard(intern_add(
-		&writer->series, text_string(&writer->labels), writer->labels.length, &number));
+	text_truncate(&exposition->labels, 0);
+	add_label(exposition, key, name);
+	add_label(exposition, aggregation_key(exposition->result->aggregation), bucket->name);
+	add_label(exposition, "cgroup", exposition->result->lines.items[line].event->cgroup);
+	exposition->out->failed |=
+		error_discard(intern_add(&exposition->series, text_string(&exposition->labels),
+					 exposition->labels.length, &number));
 	if (number < known)
-		text_printf(&writer->labels, ",position=\"%zu\"", line + 1);
+		text_printf(&exposition->labels, ",position=\"%zu\"", line + 1);
 }
 
-static void put_sample(struct writer *writer, double value)
+static void put_sample(struct exposition *exposition, double value)
 {
-	const char *name = families[writer->family].name;
+	const char *name = families[exposition->family].name;
 
-	if (!writer->has_heading)
-		text_printf(writer->out, "# HELP %s %s\n# TYPE %s %s\n", name,
-			    families[writer->family].help, name, families[writer->family].type);
-	writer->has_heading = true;
-	text_append_string(writer->out, name);
-	if (writer->labels.length)
-		text_printf(writer->out, "{%s}", writer->labels.bytes);
-	text_append_char(writer->out, ' ');
-	json_put_real(&(struct json){ writer->out }, NULL, value);
-	if (writer->out->length && writer->out->bytes[writer->out->length - 1] != '\n')
-		text_append_char(writer->out, '\n');
+	if (!exposition->has_heading)
+		text_printf(exposition->out, "# HELP %s %s\n# TYPE %s %s\n", name,
+			    families[exposition->family].help, name,
+			    families[exposition->family].type);
+	exposition->has_heading = true;
+	text_append_string(exposition->out, name);
+	if (exposition->labels.length)
+		text_printf(exposition->out, "{%s}", exposition->labels.bytes);
+	text_append_char(exposition->out, ' ');
+	json_put_real(&(struct json){ exposition->out }, NULL, value);
+	if (exposition->out->length && exposition->out->bytes[exposition->out->length - 1] != '\n')
+		text_append_char(exposition->out, '\n');
 }
 
-static void put_reading(struct writer *writer, const struct bucket *bucket, size_t index)
+static void put_reading(struct exposition *exposition, const struct bucket *bucket, size_t index)
 {
-	const struct line *line = &writer->result->lines.items[index];
+	const struct line *line = &exposition->result->lines.items[index];
 	const struct tally_reading *reading = &bucket->readings[index];
 	enum family of_value = line->event->snapshot ? FAMILY_LEVEL : FAMILY_COUNT;
 
-	start_labels(writer, "event", line->name, bucket, index);
-	if (writer->family == FAMILY_STATUS) {
-		add_label(writer, "status", status_names[reading->status]);
-		add_label(writer, "emulated", reading->flags & TALLY_EMULATED ? "true" : NULL);
-		add_label(writer, "user_only", reading->flags & TALLY_USER_ONLY ? "true" : NULL);
-		put_sample(writer, 1);
-	} else if (writer->family == of_value && reading->status < TALLY_IMPLAUSIBLE) {
-		add_label(writer, "unit", reading->unit);
-		put_sample(writer, reading->value);
-	} else if (writer->family == FAMILY_ENABLED && reading->status < TALLY_NOT_SUPPORTED) {
-		put_sample(writer, (double)reading->time_enabled / NS_PER_SECOND);
-	} else if (writer->family == FAMILY_RUNNING && reading->status < TALLY_NOT_SUPPORTED) {
-		put_sample(writer, (double)reading->time_running / NS_PER_SECOND);
+	start_labels(exposition, "event", line->name, bucket, index);
+	if (exposition->family == FAMILY_STATUS) {
+		add_label(exposition, "status", status_names[reading->status]);
+		add_label(exposition, "emulated", reading->flags & TALLY_EMULATED ? "true" : NULL);
+		add_label(exposition, "user_only",
+			  reading->flags & TALLY_USER_ONLY ? "true" : NULL);
+		put_sample(exposition, 1);
+	} else if (exposition->family == of_value && reading->status < TALLY_IMPLAUSIBLE) {
+		add_label(exposition, "unit", reading->unit);
+		put_sample(exposition, reading->value);
+	} else if (exposition->family == FAMILY_ENABLED && reading->status < TALLY_NOT_SUPPORTED) {
+		put_sample(exposition, (double)reading->time_enabled / NS_PER_SECOND);
+	} else if (exposition->family == FAMILY_RUNNING && reading->status < TALLY_NOT_SUPPORTED) {
+		put_sample(exposition, (double)reading->time_running / NS_PER_SECOND);
 	}
 }
 
-static void put_bucket(struct writer *writer, const struct bucket *bucket)
+static void put_bucket(struct exposition *exposition, const struct bucket *bucket)
 {
-	if (writer->family != FAMILY_METRIC) {
-		for (size_t i = 0; i < writer->result->lines.count; i++)
+	if (exposition->family != FAMILY_METRIC) {
+		for (size_t i = 0; i < exposition->result->lines.count; i++)
 			if (bucket->readings[i].name)
-				put_reading(writer, bucket, i);
+				put_reading(exposition, bucket, i);
 		return;
 	}
 	/* Prometheus works out rates itself. */
 	array_for_each(figure, &bucket->figures) {
 		if (figure->missing || figure->is_rate)
 			continue;
-		start_labels(writer, "name", figure->name, bucket, figure->input);
-		put_sample(writer, figure->value);
+		start_labels(exposition, "name", figure->name, bucket, figure->input);
+		put_sample(exposition, figure->value);
 	}
 }
 
 void prometheus_format(const struct result *result, struct text *out)
 {
-	struct writer writer = { result, out };
+	struct exposition exposition = { result, out };
 
-	for (; writer.family < FAMILY_ELAPSED; writer.family++) {
+	for (; exposition.family < FAMILY_ELAPSED; exposition.family++) {
 		array_for_each(bucket, &result->buckets)
-			put_bucket(&writer, bucket);
-		intern_free(&writer.series);
-		writer.series = (struct intern){ 0 };
-		writer.has_heading = false;
+			put_bucket(&exposition, bucket);
+		intern_free(&exposition.series);
+		exposition.series = (struct intern){ 0 };
+		exposition.has_heading = false;
 	}
-	text_truncate(&writer.labels, 0);
-	put_sample(&writer, (double)result->elapsed_ns / NS_PER_SECOND);
-	out->failed |= writer.labels.failed || writer.scratch.failed;
-	text_free(&writer.labels);
-	text_free(&writer.scratch);
+	text_truncate(&exposition.labels, 0);
+	put_sample(&exposition, (double)result->elapsed_ns / NS_PER_SECOND);
+	out->failed |= exposition.labels.failed || exposition.scratch.failed;
+	text_free(&exposition.labels);
+	text_free(&exposition.scratch);
 }

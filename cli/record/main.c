@@ -4,9 +4,10 @@
 
 #include "commands.h"
 #include "common/message.h"
+#include "common/sampling.h"
+#include "launch/file_limit.h"
 #include "perfdata/writer.h"
 #include "record/options.h"
-#include "recording/sampling_run.h"
 #include "sample/fallback.h"
 
 struct recorder {
@@ -15,14 +16,13 @@ struct recorder {
 	struct target target;
 	struct tally_events *events;
 	struct sampler *sampler;
-	struct writer *writer;
+	struct perfdata_writer *writer;
 };
 
 static void prepare_child(void *context)
 {
 	const struct recorder *recorder = context;
 
-	restore_file_limit();
 	/* The command's output must not end up inside the recording. */
 	if (path_is_stdout(recorder->options.output) && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
 		close(STDOUT_FILENO);
@@ -45,7 +45,7 @@ static struct tally_error *open_sampler(struct recorder *recorder)
 			   &recorder->target));
 	choice.launched = target_is_command(&recorder->target);
 	TRY(sample_events_build(recorder->machine, &choice, &options->settings, &recorder->events));
-	raise_file_limit();
+	file_limit_raise();
 	return sampler_open(
 		&(struct sampler_options){
 			.events = recorder->events,
@@ -57,6 +57,7 @@ static struct tally_error *open_sampler(struct recorder *recorder)
 			.ring_size = options->ring_size,
 			.kernel_maps = true,
 			.aslr = options->context.aslr,
+			.on_interrupt = INTERRUPT_TERMINATE,
 			.prepare_child = prepare_child,
 			.handler = store,
 			.context = recorder,
@@ -85,6 +86,7 @@ static struct written_event describe(const struct sample_plan *plan, size_t inde
 		.id_count = sampled->ids.count,
 		.group_size = group_size(plan, index),
 		.group_name = sampled->event->group_name,
+		.filter = sampled->event->filter,
 	};
 
 	/* No sample holds this, and older readers would refuse it. */
@@ -121,7 +123,7 @@ static struct tally_error *end_round(void *writer)
 static void summarize(struct recorder *recorder)
 {
 	const struct sample_plan *plan = sampler_plan(recorder->sampler);
-	const char *output = recorder->options.output;
+	const char *output = writer_moved_to(recorder->writer) ?: recorder->options.output;
 	uint64_t samples = 0;
 
 	array_for_each(event, &plan->events)
@@ -134,20 +136,25 @@ static void summarize(struct recorder *recorder)
 }
 
 static struct tally_error *record(struct recorder *recorder, int argc, char **argv,
-				  struct run_status *status)
+				  struct sampler_ending *status)
 {
 	TRY(record_options_parse(&recorder->options, argc, argv));
+	TRY(signals_ignore_write_failures());
+	TRY(signals_take_over());
 	TRY(open_sampler(recorder));
 	if (!recorder->options.quiet)
 		note_event_warnings(recorder->events);
-	TRY(sampling_catch_signals());
 	TRY(open_writer(recorder));
 
-	const struct run_hooks hooks = { commit, end_round, .context = recorder->writer };
+	const struct sampler_hooks hooks = { commit, end_round, .context = recorder->writer };
 
-	TRY(sampling_run(recorder->sampler, &hooks, status));
+	TRY(sampler_run(recorder->sampler, &hooks, status));
 	TRY(writer_end_round(recorder->writer));
+	TRY(writer_note_partial(recorder->writer, sampler_partial_reason(recorder->sampler)));
 	TRY(writer_finish(recorder->writer));
+	if (writer_moved_to(recorder->writer))
+		note("warning: the recording was moved meanwhile, to %s",
+		     writer_moved_to(recorder->writer));
 	if (!recorder->options.quiet)
 		summarize(recorder);
 	return NULL;
@@ -156,7 +163,7 @@ static struct tally_error *record(struct recorder *recorder, int argc, char **ar
 int record_main(int argc, char **argv)
 {
 	struct recorder recorder = { 0 };
-	struct run_status status = { 0 };
+	struct sampler_ending status = { 0 };
 	int exit_status = sampling_exit_status(record(&recorder, argc, argv, &status), &status);
 
 	writer_close(recorder.writer);

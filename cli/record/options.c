@@ -12,14 +12,14 @@
 
 static bool parse_in_range(const char *text, uint64_t highest, uint64_t *value)
 {
-	return parse_unsigned(text, strlen(text), value) && *value && *value <= highest;
+	return parse_typed_unsigned(text, strlen(text), value) && *value && *value <= highest;
 }
 
 static struct tally_error *take_event(void *settings, const char *value)
 {
 	struct record_options *options = settings;
 
-	return array_push(&options->events, (struct event_request){ value });
+	return array_push(&options->events, (struct record_event){ value });
 }
 
 static struct tally_error *take_filter(void *settings, const char *value)
@@ -113,7 +113,7 @@ static struct tally_error *take_ring_size(void *settings, const char *value)
 	uint64_t scale = unit ? UINT64_C(1) << (unit - units) / 2 * 10 : (uint64_t)getpagesize();
 	uint64_t count;
 
-	if (!parse_digits(value, length - !!unit, 10, &count) || !count ||
+	if (!parse_typed_unsigned(value, length - !!unit, &count) || !count ||
 	    count > RING_SIZE_LIMIT / scale)
 		return error_with_remedy(error_input("-m cannot be '%s'", value),
 					 "give pages, or a size such as 512K or 8M, up to 1G");

@@ -5,7 +5,7 @@
 #include "common/target.h"
 #include "sample/plan.h"
 
-struct event_request {
+struct record_event {
 	const char *text;
 	const char *filter; /* for its tracepoints, or NULL */
 };
@@ -14,7 +14,7 @@ struct record_options {
 	struct context_options context;
 	struct target_options target;
 	struct sample_settings settings;
-	ARRAY(struct event_request) events;
+	ARRAY(struct record_event) events;
 	const char *output;
 	size_t ring_size;
 	int compression;

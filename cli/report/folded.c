@@ -1,66 +1,74 @@
 /* --folded: a line for each distinct stack, as flame graph tools read them. */
 #include "base/escape.h"
+#include "profile/tree_walk.h"
 #include "report/report.h"
 
-/* A semicolon would start another frame. */
-static void append_label(struct text *out, const char *label)
+struct folder {
+	struct sink *sink;
+	const struct report *report;
+	struct call_tree tree;
+	/* By node: its label, and how much of `line` leads up to it, itself included. */
+	string_list labels;
+	ARRAY(size_t) line_lengths;
+	struct text line;
+};
+
+static void folder_free(struct folder *folder)
+{
+	call_tree_free(&folder->tree);
+	array_free(&folder->labels);
+	array_free(&folder->line_lengths);
+	text_free(&folder->line);
+}
+
+void append_folded_name(struct text *out, const char *name)
 {
 	size_t start = out->length;
 
-	escape_printable(out, label);
+	escape_printable(out, name);
 	for (size_t i = start; i < out->length; i++)
 		if (out->bytes[i] == ';')
 			out->bytes[i] = ':';
 }
 
-void append_folded_path(struct text *out, const struct profile *profile,
-			const struct call_tree *tree, uint32_t node, bool by_label)
+static struct tally_error *print_node(struct folder *folder, uint32_t number)
 {
-	const struct frame *frame = profile_frame(profile, tree->nodes.items[node].frame);
+	const struct call_node *node = &folder->tree.nodes.items[number];
+	bool in_periods = folder->report->graph.value == VALUE_PERIOD;
+	struct text *out = &folder->sink->text, *line = &folder->line;
 
-	if (tree->nodes.items[node].parent) {
-		append_folded_path(out, profile, tree, tree->nodes.items[node].parent, by_label);
-		text_append_char(out, ';');
-	}
-	append_label(out, by_label ? frame->label : frame->name);
-}
-
-/* The node after this one, depth first; 0 at the end. */
-static uint32_t next_node(const struct call_tree *tree, uint32_t node)
-{
-	if (tree->nodes.items[node].first_child)
-		return tree->nodes.items[node].first_child;
-	while (node && !tree->nodes.items[node].next_sibling)
-		node = tree->nodes.items[node].parent;
-	return tree->nodes.items[node].next_sibling;
+	text_truncate(line, folder->line_lengths.items[node->parent]);
+	append_folded_name(line, folder->labels.items[number]);
+	text_append_char(line, ';');
+	TRY(text_check(line));
+	folder->line_lengths.items[number] = line->length;
+	if (!node->ending.samples)
+		return NULL;
+	text_append(out, line->bytes, line->length - 1);
+	text_append_char(out, ' ');
+	text_append_decimal(out, in_periods ? node->ending.period : node->ending.samples);
+	text_append_char(out, '\n');
+	return sink_flush_if_full(folder->sink);
 }
 
 static struct tally_error *print_event(struct sink *sink, const struct report *report, size_t event,
 				       bool with_name)
 {
+	CLEANUP(folder_free) struct folder folder = { sink, report };
 	AUTO_ARRAY call_paths paths = { 0 };
-	AUTO_CALL_TREE struct call_tree tree = { 0 };
 
 	TRY(call_paths_of_event(&paths, &report->profile, event));
-	TRY(call_tree_build(&tree, &report->profile, &paths,
+	TRY(call_tree_build(&folder.tree, &report->profile, &paths,
 			    (struct tree_shape){ .by_label = true }));
-	for (uint32_t node = 0; (node = next_node(&tree, node));) {
-		struct weight weight = tree.nodes.items[node].ending;
-
-		if (!weight.samples)
-			continue;
-		if (with_name) {
-			append_label(&sink->text, report_event_name(report, event));
-			text_append_char(&sink->text, ';');
-		}
-		append_folded_path(&sink->text, &report->profile, &tree, node, true);
-		text_append_char(&sink->text, ' ');
-		text_append_decimal(&sink->text, report->graph.value == VALUE_PERIOD
-							 ? weight.period
-							 : weight.samples);
-		text_append_char(&sink->text, '\n');
-		TRY(sink_flush_if_full(sink));
+	TRY(call_tree_shortest_labels(&folder.tree, &report->profile, &folder.labels));
+	TRY(array_resize(&folder.line_lengths, folder.tree.nodes.count));
+	if (with_name) {
+		append_folded_name(&folder.line, report_event_name(report, event));
+		text_append_char(&folder.line, ';');
+		folder.line_lengths.items[0] = folder.line.length;
 	}
+	for (uint32_t node = 0; (node = call_tree_next(&folder.tree, node));)
+		TRY(print_node(&folder, node));
 	return NULL;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/escape.h"
 #include "base/number.h"
+#include "profile/tree_walk.h"
 #include "report/report.h"
 
 #define MARGIN "            "
@@ -153,12 +154,16 @@ static void put_flat_path(const struct drawing *drawing, uint32_t node)
 	put_name(drawing, node);
 }
 
-static int compare_endings(const void *left, const void *right, void *nodes)
+static void put_folded_path(const struct drawing *drawing, uint32_t number)
 {
-	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-	const struct call_node *node = nodes;
+	const struct call_node *node = &drawing->tree->nodes.items[number];
 
-	return COMPARE(node[b].ending.period, node[a].ending.period) ?: COMPARE(a, b);
+	if (node->parent) {
+		put_folded_path(drawing, node->parent);
+		text_append_char(&drawing->sink->text, ';');
+	}
+	append_folded_name(&drawing->sink->text,
+			   profile_frame(&drawing->report->profile, node->frame)->name);
 }
 
 /* Each whole path by itself, heaviest first. */
@@ -167,15 +172,9 @@ static struct tally_error *put_paths(struct drawing *drawing, double least_perio
 	const struct call_tree *tree = drawing->tree;
 	struct text *out = &drawing->sink->text;
 	bool flat = drawing->report->graph.style == GRAPH_FLAT;
-	AUTO_ARRAY ARRAY(uint32_t) ends = { 0 };
+	AUTO_ARRAY node_list ends = { 0 };
 
-	for (uint32_t node = 1; node < tree->nodes.count; node++)
-		if (tree->nodes.items[node].ending.samples &&
-		    (double)tree->nodes.items[node].ending.period >= least_period)
-			TRY(array_push(&ends, node));
-	if (ends.count)
-		qsort_r(ends.items, ends.count, sizeof(*ends.items), compare_endings,
-			tree->nodes.items);
+	TRY(call_tree_endings(tree, least_period, &ends));
 	array_for_each(end, &ends) {
 		text_append_string(out, flat ? MARGIN : "");
 		put_value(drawing, tree->nodes.items[*end].ending, drawing->event_period);
@@ -183,7 +182,7 @@ static struct tally_error *put_paths(struct drawing *drawing, double least_perio
 		if (flat)
 			put_flat_path(drawing, *end);
 		else
-			append_folded_path(out, &drawing->report->profile, tree, *end, false);
+			put_folded_path(drawing, *end);
 		text_append_char(out, '\n');
 		TRY(sink_flush_if_full(drawing->sink));
 	}

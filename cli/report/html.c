@@ -1,4 +1,5 @@
 /* --html: one page that needs nothing else. Its script, page/flame.js, draws from the JSON here. */
+#include "output/header_text.h"
 #include "output/json.h"
 #include "report/report.h"
 
@@ -40,34 +41,22 @@ static struct tally_error *put_tree(struct json *json, const struct profile *pro
 	return NULL;
 }
 
-static int compare_own_periods(const void *left, const void *right)
-{
-	const struct hot_row *a = *(const struct hot_row *const *)left;
-	const struct hot_row *b = *(const struct hot_row *const *)right;
-
-	return COMPARE(b->self.period, a->self.period) ?: COMPARE(b->total.period, a->total.period);
-}
-
-/* The hottest by their totals, and of the rest, the hottest by their own samples. */
 static struct tally_error *put_functions(struct json *json, const struct profile *profile,
 					 struct row_range range)
 {
-	AUTO_ARRAY ARRAY(const struct hot_row *) rows = { 0 };
+	AUTO_ARRAY row_list rows = { 0 };
 
-	for (size_t i = 0; i < range.count; i++)
-		TRY(array_push(&rows, range.rows[i]));
-	if (rows.count > FUNCTION_LIMIT)
-		qsort(rows.items + FUNCTION_LIMIT / 2, rows.count - FUNCTION_LIMIT / 2,
-		      sizeof(*rows.items), compare_own_periods);
-	rows.count = MIN(rows.count, FUNCTION_LIMIT);
+	TRY(hot_rows_shortlist(range, FUNCTION_LIMIT, &rows));
 	json_begin_array(json, "functions");
 	array_for_each(row, &rows) {
-		const struct frame *frame = profile_frame(profile, (*row)->subject.at.frame);
+		const struct profile_frame *frame =
+			profile_frame(profile, (*row)->subject.at.frame);
 
 		json_begin_object(json, NULL);
-		json_put_string(json, "name", frame->name);
+		json_put_string(json, "name",
+				frame->label != frame->bare_label ? frame->label : frame->name);
 		json_put_unsigned(json, "frame", frame->same_label);
-		json_put_string(json, "object", place_dso_name(frame->place));
+		json_put_string(json, "object", point_dso_name(frame->point));
 		json_put_unsigned(json, "samples", (*row)->self.samples);
 		json_put_unsigned(json, "self", (*row)->self.period);
 		json_put_unsigned(json, "total", (*row)->total.period);
@@ -82,14 +71,14 @@ static void put_labels(struct json *json, const struct profile *profile)
 {
 	json_begin_array(json, "frames");
 	for (uint32_t i = 0; i < profile->frames.frames.count; i++) {
-		const struct frame *frame = profile_frame(profile, i);
+		const struct profile_frame *frame = profile_frame(profile, i);
 
 		json_begin_array(json, NULL);
 		if (frame->same_label == i) {
 			json_put_string(json, NULL, frame->label);
 			json_put_string(json, NULL,
-					!frame->place                ? "command"
-					: frame->place->level == 'k' ? "kernel"
+					!frame->point                ? "command"
+					: frame->point->level == 'k' ? "kernel"
 								     : "user");
 		}
 		json_end_array(json);
@@ -100,7 +89,7 @@ static void put_labels(struct json *json, const struct profile *profile)
 static struct tally_error *put_data(struct text *out, const struct report *report)
 {
 	const struct profile *profile = &report->profile;
-	const struct perfdata_header *header = report->replay->header;
+	const struct perfdata_header *header = report->feed->header;
 	CLEANUP(hot_table_free) struct hot_table table = { profile, .with_callers = true };
 	struct json json = { .out = out };
 
@@ -108,9 +97,8 @@ static struct tally_error *put_data(struct text *out, const struct report *repor
 	TRY(hot_table_add_stacks(&table));
 	TRY(hot_table_rank(&table));
 	json_begin_object(&json, NULL);
-	json_put_string(&json, "file", perfdata_name(report->replay->file));
-	json_put_string(&json, "warning", perfdata_warning(report->replay->file));
-	json_put_unsigned(&json, "lost", replay_lost(report->replay));
+	json_put_string(&json, "file", perfdata_name(report->feed->file));
+	caveats_as_json(&json, &report->feed->caveats);
 	json_begin_array(&json, "command");
 	array_for_each(word, &header->command_line)
 		json_put_string(&json, NULL, *word);

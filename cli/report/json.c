@@ -1,5 +1,6 @@
 /* --json: the rows of the table, as one object. */
 #include "output/json.h"
+#include "output/header_text.h"
 #include "report/report.h"
 
 static void put_key(struct json *json, const struct report *report, const struct sort_key *key,
@@ -30,11 +31,12 @@ static void put_branch_figures(struct json *json, const struct hot_table *table,
 			       const struct hot_row *row)
 {
 	json_put_unsigned(json, "count", row->self.samples);
+	json_put_unsigned(json, "period", row->self.period);
 	json_put_real(json, "percent", hot_row_percent(table, row));
 	json_put_unsigned(json, "predicted", row->predicted);
 	json_put_unsigned(json, "mispredicted", row->mispredicted);
-	if (row->timed)
-		json_put_real(json, "mean_cycles", (double)row->cycles / (double)row->timed);
+	if (row->timed_events > 0)
+		json_put_real(json, "mean_cycles", row->cycles / row->timed_events);
 	else
 		json_put_string(json, "mean_cycles", NULL);
 }
@@ -63,8 +65,9 @@ static struct tally_error *put_event(struct sink *sink, struct json *json,
 	json_begin_object(json, NULL);
 	json_put_string(json, "name", report_event_name(report, event));
 	json_put_unsigned(json, report->of_branches ? "count" : "samples", total.samples);
-	if (!report->of_branches)
-		json_put_unsigned(json, "period", total.period);
+	json_put_unsigned(json, "period", total.period);
+	if (event_is_emulated(report->feed->header->events.items[event]))
+		json_put_bool(json, "emulated", true);
 	json_begin_array(json, report->of_branches ? "branches" : "rows");
 	for (size_t i = 0; i < range.count; i++) {
 		json_begin_object(json, NULL);
@@ -88,8 +91,9 @@ struct tally_error *print_json(struct sink *sink, struct report *report)
 	struct json json = { .out = &sink->text };
 
 	json_begin_object(&json, NULL);
-	json_put_bool(&json, "complete", !perfdata_warning(report->replay->file));
-	json_put_unsigned(&json, "lost", replay_lost(report->replay));
+	json_put_bool(&json, "complete", !perfdata_warning(report->feed->file));
+	json_put_unsigned(&json, "lost", feed_lost(report->feed));
+	caveats_as_json(&json, &report->feed->caveats);
 	json_begin_array(&json, "events");
 	for (size_t event = 0; event < report->profile.events.count; event++)
 		if (report->profile.events.items[event].samples)

@@ -3,9 +3,9 @@
 
 #include "base/number.h"
 #include "commands.h"
+#include "common/input.h"
 #include "common/message.h"
-#include "recording/header_text.h"
-#include "recording/playback.h"
+#include "output/header_text.h"
 #include "report/report.h"
 
 #define SAMPLE_KEYS "comm,dso,sym"
@@ -13,7 +13,7 @@
 #define DEFAULT_GRAPH_PERCENT 0.5
 
 struct report_settings {
-	struct playback_options playback;
+	struct input_options input;
 	const char *sort, *graph, *percent_limit, *separator;
 	const char *output, *pprof, *html;
 	bool children, branches, samples, period, quiet, header, header_only;
@@ -26,7 +26,7 @@ struct report_settings {
 	OPT(TEXT, letter, name, argument, struct report_settings, field, help)
 
 static const struct option_spec options[] = {
-	PLAYBACK_INPUT_OPTIONS(struct report_settings),
+	INPUT_FILE_OPTIONS(struct report_settings),
 	TEXT('s', "sort", "KEY,...", sort, "what makes a row (default: " SAMPLE_KEYS ")"),
 	FLAG(0, "children", children, "count callees' samples for their callers (the default)"),
 	OPT(CLEAR, 0, "no-children", NULL, struct report_settings, children,
@@ -47,8 +47,8 @@ static const struct option_spec options[] = {
 	FLAG('q', "quiet", quiet, "print no titles"),
 	FLAG(0, "header", header, "start with the recording's header"),
 	FLAG(0, "header-only", header_only, "print nothing else"),
-	PLAYBACK_SAMPLE_OPTIONS(struct report_settings),
-	OPT_CALL(0, "no-group", NULL, playback_accept, NULL),
+	INPUT_SAMPLE_OPTIONS(struct report_settings),
+	OPT_CALL(0, "no-group", NULL, input_accept, NULL),
 	OPT_REFUSED(0, "group", "each event has a table of its own"),
 	OPT_REFUSED(0, "tui", "--html writes a page to explore"),
 	OPT_REFUSED(0, "gtk", "--html writes a page to explore"),
@@ -133,70 +133,6 @@ static struct tally_error *configure(struct report *report, const struct report_
 	return NULL;
 }
 
-static struct tally_error *locate_endpoint(struct report *report, const struct thread *thread,
-					   uint64_t address, struct endpoint *end)
-{
-	end->address = address;
-	TRY(tracker_resolve(report->replay->tracker, thread, PERF_RECORD_MISC_CPUMODE_UNKNOWN,
-			    address, &end->place));
-	return frame_of_place(&report->profile.frames, end->place, &end->frame);
-}
-
-static struct tally_error *add_branches(struct report *report, const struct perfdata_record *sample,
-					const struct thread *thread)
-{
-	for (size_t i = 0; i < sample->record.sample.branch_count; i++) {
-		struct branch_entry branch = sample_branch(&sample->record.sample, i);
-		struct subject subject = { .cycles = branch.cycles };
-
-		if (branch_is_empty(&branch))
-			continue;
-		if (branch.mispredicted || branch.predicted)
-			subject.mispredicted = branch.mispredicted ? 'Y' : 'N';
-		TRY(profile_count(&report->profile, sample->event->index, &sample->record, thread,
-				  (struct weight){ 1, 1 }, &subject.origin));
-		TRY(locate_endpoint(report, thread, branch.from, &subject.source));
-		TRY(locate_endpoint(report, thread, branch.to, &subject.at));
-		TRY(hot_table_add_branch(&report->table, &subject));
-	}
-	return NULL;
-}
-
-static struct tally_error *add_sample(struct report *report, const struct perfdata_record *sample,
-				      const struct thread *thread, const call_chain *chain)
-{
-	const struct record *record = &sample->record;
-	struct weight weight = { 1, record->sample.period };
-	const struct place *own;
-	struct origin origin;
-
-	TRY(profile_count(&report->profile, sample->event->index, record, thread, weight, &origin));
-	TRY(tracker_resolve(report->replay->tracker, thread, record_mode(record), record->sample.ip,
-			    &own));
-	return profile_add_stack(&report->profile, origin, own, chain, weight);
-}
-
-static struct tally_error *fold(struct report *report, struct playback *playback)
-{
-	AUTO_ARRAY call_chain chain = { 0 };
-	const struct perfdata_record *record;
-	struct thread *thread = NULL;
-
-	for (;;) {
-		TRY(playback_next(playback, &record, &thread));
-		if (!record)
-			return NULL;
-		if (record->record.type != PERF_RECORD_SAMPLE)
-			continue;
-		if (report->of_branches) {
-			TRY(add_branches(report, record, thread));
-		} else {
-			TRY(playback_chain(playback, record, &chain));
-			TRY(add_sample(report, record, thread, &chain));
-		}
-	}
-}
-
 static bool records_field(const struct perfdata_header *header, uint64_t field)
 {
 	array_for_each(event, &header->events)
@@ -224,6 +160,14 @@ static void warn_of_gaps(const struct report *report, const struct perfdata_head
 		note("warning: the samples do not say their CPU; record with --sample-cpu");
 }
 
+/* For the formats that have no room for it. */
+static void note_emulation(const struct caveats *caveats)
+{
+	array_for_each(caveat, &caveats->list)
+		if (caveat->kind == CAVEAT_EMULATED)
+			note("%s", caveat->text);
+}
+
 static struct tally_error *write_file(const char *path, const struct report *report,
 				      struct tally_error *(*render)(struct text *,
 								    const struct report *))
@@ -242,6 +186,9 @@ static struct tally_error *write_outputs(struct report *report,
 	AUTO_SINK struct sink sink = { 0 };
 	bool asked = settings->stdio || settings->json || settings->folded || settings->output;
 
+	TRY(frames_distinguish_files(&report->profile.frames));
+	if (settings->pprof || settings->html || settings->folded)
+		TRY(frames_label(&report->profile.frames));
 	TRY(write_file(settings->pprof, report, render_pprof));
 	TRY(write_file(settings->html, report, render_html));
 	if ((settings->pprof || settings->html) && !asked)
@@ -250,6 +197,8 @@ static struct tally_error *write_outputs(struct report *report,
 	if (!settings->folded)
 		TRY(hot_table_add_stacks(&report->table));
 	TRY(hot_table_rank(&report->table));
+	if (settings->folded || (!settings->json && (settings->quiet || report->separator)))
+		note_emulation(&report->feed->caveats);
 	TRY(sink_open(&sink, settings->output, false, STDOUT_FILENO));
 	TRY((settings->json     ? print_json
 	     : settings->folded ? print_folded
@@ -257,23 +206,23 @@ static struct tally_error *write_outputs(struct report *report,
 	return sink_close(&sink);
 }
 
-static struct tally_error *print_header_only(struct playback *playback, const char *output)
+static struct tally_error *print_header_only(struct input *input, const char *output)
 {
 	AUTO_TEXT struct text out = { 0 };
-	const struct perfdata_record *record;
-	struct thread *thread;
+	const struct feed_item *record;
 
-	if (playback->replay.header->is_pipe) /* whole once the kernel's first record has come */
-		TRY(playback_next(playback, &record, &thread));
-	header_comment(&out, playback->replay.header);
+	if (input->feed.header->is_pipe) /* whole once the kernel's first record has come */
+		TRY(feed_next(&input->feed, &record));
+	header_comment(&out, input->feed.header);
 	return sink_write_whole(output, &out);
 }
 
 static struct tally_error *run_report(int argc, char **argv)
 {
-	struct report_settings settings = { .children = true };
-	AUTO_PLAYBACK struct playback playback = { 0 };
-	CLEANUP(report_free) struct report report = { .replay = &playback.replay };
+	struct report_settings settings = { .input.feed.caches_kernel = true, .children = true };
+	AUTO_INPUT struct input input = { 0 };
+	CLEANUP(report_free)
+	struct report report = { .feed = &input.feed };
 	char **operands;
 
 	TRY(options_parse(&syntax, &settings, argc, argv, &operands));
@@ -281,16 +230,17 @@ static struct tally_error *run_report(int argc, char **argv)
 	    *operands) /* perf takes "-g none" as one option */
 		settings.graph = *operands++;
 	TRY(configure(&report, &settings));
-	TRY(playback_open(&playback, &settings.playback, operands));
-	TRY(playback_check_output(&playback, settings.output));
-	TRY(playback_check_output(&playback, settings.pprof));
-	TRY(playback_check_output(&playback, settings.html));
+	TRY(input_open(&input, &settings.input, operands));
+	TRY(input_check_output(&input, settings.output));
+	TRY(input_check_output(&input, settings.pprof));
+	TRY(input_check_output(&input, settings.html));
 	if (settings.header_only)
-		return print_header_only(&playback, settings.output);
-	TRY(fold(&report, &playback));
+		return print_header_only(&input, settings.output);
+	TRY(settings.branches ? hot_table_fold_branches(&report.table, &report.profile, &input.feed)
+			      : profile_fold(&report.profile, &input.feed));
 	if (settings.branches)
-		TRY(check_has_branches(playback.replay.header));
-	warn_of_gaps(&report, playback.replay.header);
+		TRY(check_has_branches(input.feed.header));
+	warn_of_gaps(&report, input.feed.header);
 	return write_outputs(&report, &settings);
 }
 

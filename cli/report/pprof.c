@@ -13,6 +13,7 @@ enum {
 	PROFILE_FUNCTION = 5,
 	PROFILE_STRING = 6,
 	PROFILE_DURATION = 10,
+	PROFILE_COMMENT = 13,
 	PROFILE_DEFAULT_SAMPLE_TYPE = 14,
 	TYPE_NAME = 1,
 	TYPE_UNIT = 2,
@@ -115,7 +116,7 @@ static struct tally_error *put_sample_types(struct encoder *encoder)
 
 	for (size_t event = 0; event < report->profile.events.count; event++) {
 		const struct perf_event_attr *attr =
-			&report->replay->header->events.items[event]->attr;
+			&report->feed->header->events.items[event]->attr;
 		bool is_clock = attr->type == PERF_TYPE_SOFTWARE &&
 				attr->config <= PERF_COUNT_SW_TASK_CLOCK;
 		const char *name = report_event_name(report, event);
@@ -175,19 +176,19 @@ static struct tally_error *put_mapping(struct encoder *encoder, const struct dso
 	return NULL;
 }
 
-static struct tally_error *put_frame(struct encoder *encoder, const struct frame *frame,
+static struct tally_error *put_frame(struct encoder *encoder, const struct profile_frame *frame,
 				     uint64_t id)
 {
-	const struct place *place = frame->place;
+	const struct code_point *point = frame->point;
 	size_t mapping = 0;
 
-	if (place->dso)
-		TRY(put_mapping(encoder, place->dso, &mapping));
+	if (point->dso)
+		TRY(put_mapping(encoder, point->dso, &mapping));
 	put_number(&encoder->message, ANY_ID, id);
 	TRY(put_string(encoder, &encoder->message, FUNCTION_NAME, frame->label));
-	if (place->symbol && strcmp(place->symbol->raw_name, frame->label))
+	if (point->symbol && strcmp(point->symbol->raw_name, frame->bare_label))
 		TRY(put_string(encoder, &encoder->message, FUNCTION_SYSTEM_NAME,
-			       place->symbol->raw_name));
+			       point->symbol->raw_name));
 	put_nested(&encoder->profile, PROFILE_FUNCTION, &encoder->message);
 	put_number(&encoder->message, ANY_ID, id);
 	put_number(&encoder->message, LOCATION_MAPPING, mapping);
@@ -200,22 +201,10 @@ static struct tally_error *put_frame(struct encoder *encoder, const struct frame
 /* pprof takes the first mapping for the program's: here, the object with the most samples. */
 static struct tally_error *put_main_mapping(struct encoder *encoder)
 {
-	const struct profile *profile = &encoder->report->profile;
-	AUTO_ARRAY ARRAY(uint64_t) samples = { 0 };
-	const struct dso *busiest = NULL;
+	const struct dso *busiest;
 	size_t id;
 
-	for (size_t i = 0; i < profile->weights.count; i++) {
-		struct stack stack = profile_stack(profile, i);
-		const struct dso *dso = profile_frame(profile, stack.origin->own)->place->dso;
-
-		if (!dso || dso->kind != DSO_FILE)
-			continue;
-		TRY(array_resize(&samples, MAX(samples.count, dso->number + 1)));
-		samples.items[dso->number] += stack.weight.samples;
-		if (!busiest || samples.items[dso->number] > samples.items[busiest->number])
-			busiest = dso;
-	}
+	TRY(profile_busiest_file(&encoder->report->profile, &busiest));
 	return busiest ? put_mapping(encoder, busiest, &id) : NULL;
 }
 
@@ -245,7 +234,7 @@ struct tally_error *render_pprof(struct text *out, const struct report *report)
 {
 	CLEANUP(encoder_free) struct encoder encoder = { report };
 	const struct profile *profile = &report->profile;
-	const struct replay_totals *totals = &report->replay->totals;
+	const struct feed_totals *totals = &report->feed->totals;
 	size_t empty;
 
 	TRY(intern_add(&encoder.strings, "", 0, &empty));
@@ -254,8 +243,10 @@ struct tally_error *render_pprof(struct text *out, const struct report *report)
 	for (size_t i = 0; i < profile->weights.count; i++)
 		TRY(put_sample(&encoder, profile_stack(profile, i)));
 	for (uint32_t i = 0; i < profile->frames.frames.count; i++)
-		if (profile_frame(profile, i)->place)
+		if (profile_frame(profile, i)->point)
 			TRY(put_frame(&encoder, profile_frame(profile, i), (uint64_t)i + 1));
+	array_for_each(caveat, &report->feed->caveats.list)
+		TRY(put_string(&encoder, &encoder.profile, PROFILE_COMMENT, caveat->text));
 	put_number(&encoder.profile, PROFILE_DURATION, totals->last_time - totals->first_time);
 	array_for_each(string, &encoder.strings.keys)
 		put_bytes(&encoder.profile, PROFILE_STRING, string->bytes, string->length);

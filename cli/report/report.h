@@ -3,7 +3,7 @@
 
 #include "output/sink.h"
 #include "profile/call_tree.h"
-#include "profile/replay.h"
+#include "profile/feed/feed.h"
 
 enum graph_style {
 	GRAPH_TREE,    /* perf's "graph": percentages of the event */
@@ -34,7 +34,7 @@ struct graph_options {
 };
 
 struct report {
-	const struct replay *replay;
+	const struct feed *feed;
 	struct profile profile;
 	struct hot_table table;
 	bool of_branches;
@@ -47,7 +47,7 @@ struct report {
 
 static inline const char *report_event_name(const struct report *report, size_t event)
 {
-	return report->replay->header->events.items[event]->name;
+	return report->feed->header->events.items[event]->name;
 }
 
 MUST_CHECK struct tally_error *graph_options_parse(struct graph_options *options, const char *text);
@@ -64,6 +64,5 @@ MUST_CHECK struct tally_error *print_folded(struct sink *sink, struct report *re
 MUST_CHECK struct tally_error *render_pprof(struct text *out, const struct report *report);
 MUST_CHECK struct tally_error *render_html(struct text *out, const struct report *report);
 
-/* Appends the labels from the root of a tree to `node`, between semicolons. */
-void append_folded_path(struct text *out, const struct profile *profile,
-			const struct call_tree *tree, uint32_t node, bool by_label);
+/* Appends a frame's name to a folded stack, where a semicolon would start another frame. */
+void append_folded_name(struct text *out, const char *name);

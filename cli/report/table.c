@@ -1,8 +1,9 @@
 /* The text report: a table for each event, in the layout of `perf report --stdio`. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/escape.h"
-#include "recording/header_text.h"
+#include "output/header_text.h"
 #include "report/report.h"
 
 enum figure {
@@ -18,6 +19,7 @@ enum figure {
 enum {
 	FIGURE_WIDTH = 12,
 	WIDEST_PADDING = 100, /* one long C++ name should not spread out every row */
+	ROWS_AHEAD = 8,
 };
 
 struct column {
@@ -25,6 +27,8 @@ struct column {
 	const struct sort_key *key; /* or NULL, for a figure */
 	enum figure figure;
 	size_t width;
+	double last_percent; /* neighbouring rows mostly have the same, and printf is slow */
+	char last_text[32];
 };
 
 struct page {
@@ -33,6 +37,8 @@ struct page {
 	struct column columns[FIGURE_COUNT + SORT_KEY_LIMIT];
 	size_t count;
 	struct text value, cell;
+	struct text key_cells;    /* each ends in a NUL */
+	ARRAY(size_t) first_cell; /* of each row that is shown, plus one */
 	struct call_tree tree;
 };
 
@@ -40,6 +46,8 @@ static void page_free(struct page *page)
 {
 	text_free(&page->value);
 	text_free(&page->cell);
+	text_free(&page->key_cells);
+	array_free(&page->first_cell);
 	call_tree_free(&page->tree);
 }
 
@@ -71,51 +79,58 @@ static void choose_columns(struct page *page)
 	}
 }
 
+static void format_percent(struct text *out, struct column *column, double percent)
+{
+	if (!column->last_text[0] || COMPARE(percent, column->last_percent))
+		snprintf(column->last_text, sizeof(column->last_text), "%.2f%%", percent);
+	column->last_percent = percent;
+	text_append_string(out, column->last_text);
+}
+
 static void format_figure(struct text *out, const struct report *report, const struct hot_row *row,
-			  enum figure figure)
+			  struct column *column)
 {
 	uint64_t whole = report->profile.events.items[row->subject.origin.event].period;
+	enum figure figure = column->figure;
 
-	if (figure == FIGURE_TOTAL || figure == FIGURE_SELF)
-		text_printf(
-			out, "%.2f%%",
-			weight_percent(figure == FIGURE_SELF ? row->self.period : row->total.period,
-				       whole));
+	if (figure == FIGURE_SELF && report->table.with_callers)
+		format_percent(out, column, weight_percent(row->self.period, whole));
+	else if (figure == FIGURE_TOTAL || figure == FIGURE_SELF)
+		format_percent(out, column, hot_row_percent(&report->table, row));
 	else if (figure == FIGURE_SAMPLES || figure == FIGURE_PERIOD)
 		text_append_decimal(out,
 				    figure == FIGURE_PERIOD ? row->self.period : row->self.samples);
 	else if (figure == FIGURE_MISPREDICTED)
 		text_append_decimal(out, row->mispredicted);
-	else if (row->timed)
-		text_printf(out, "%.1f", (double)row->cycles / (double)row->timed);
+	else if (row->timed_events > 0)
+		text_printf(out, "%.1f", row->cycles / row->timed_events);
 	else
 		text_append_char(out, '-');
 }
 
-/* Sets page->cell. */
-static void format_cell(struct page *page, const struct column *column, const struct hot_row *row)
+/* Appends to page->key_cells, and widens the column to fit. */
+static void format_key(struct page *page, struct column *column, const struct hot_row *row)
 {
 	const struct report *report = page->report;
 	const struct sort_key *key = column->key;
+	struct text *out = &page->key_cells;
+	size_t start = out->length;
 
-	text_truncate(&page->cell, 0);
-	if (!key) {
-		format_figure(&page->cell, report, row, column->figure);
-		return;
-	}
 	text_truncate(&page->value, 0);
 	if (key->kind == KEY_SYMBOL || key->kind == KEY_POSITION) {
 		uint32_t frame = key_endpoint(key, &row->subject)->frame;
-		char level[] = { '[', profile_frame(&report->profile, frame)->place->level, ']',
+		char level[] = { '[', profile_frame(&report->profile, frame)->point->level, ']',
 				 ' ' };
 
 		text_append(&page->value, level, sizeof(level));
 	}
 	key_describe(key, &report->profile, &row->subject, &page->value);
 	if (report->separator)
-		escape_csv(&page->cell, text_string(&page->value), report->separator);
+		escape_csv(out, text_string(&page->value), report->separator);
 	else
-		escape_printable(&page->cell, text_string(&page->value));
+		escape_printable(out, text_string(&page->value));
+	column->width = MAX(column->width, MIN(out->length - start, WIDEST_PADDING));
+	text_append_char(out, '\0');
 }
 
 /* Figures go to the right of their column, and text to the left. */
@@ -158,13 +173,52 @@ static void put_titles(struct page *page, size_t event)
 	text_append_string(out, "\n#\n");
 }
 
-static void fit_columns(struct page *page, struct row_range range)
+static size_t row_number(const struct page *page, const struct hot_row *row)
 {
-	for (struct column *column = page->columns; column < page->columns + page->count; column++)
-		for (size_t i = 0; i < range.count && column->key; i++) {
-			format_cell(page, column, range.rows[i]);
-			column->width = MAX(column->width, MIN(page->cell.length, WIDEST_PADDING));
+	return (size_t)(row - page->report->table.rows.items);
+}
+
+/* Rows are taken in the order in which they were made, since their names lie in that order too. */
+static struct tally_error *format_keys(struct page *page, struct row_range range)
+{
+	const struct hot_table *table = &page->report->table;
+
+	text_truncate(&page->key_cells, 0);
+	page->first_cell.count = 0;
+	TRY(array_resize(&page->first_cell, table->rows.count));
+	for (size_t i = 0; i < range.count; i++)
+		page->first_cell.items[row_number(page, range.rows[i])] = 1;
+	for (size_t row = 0; row < table->rows.count; row++) {
+		if (!page->first_cell.items[row])
+			continue;
+		page->first_cell.items[row] += page->key_cells.length;
+		for (size_t i = 0; i < page->count; i++)
+			if (page->columns[i].key)
+				format_key(page, &page->columns[i], &table->rows.items[row]);
+	}
+	return text_check(&page->value) ?: text_check(&page->key_cells);
+}
+
+static const char *key_cells_of(const struct page *page, const struct hot_row *row)
+{
+	return page->key_cells.bytes + page->first_cell.items[row_number(page, row)] - 1;
+}
+
+static void put_row(struct page *page, const struct hot_row *row)
+{
+	const char *line_start = page->report->separator ? "" : "  ";
+	const char *key_cell = key_cells_of(page, row);
+
+	for (size_t i = 0; i < page->count; i++) {
+		if (page->columns[i].key) {
+			put_cell(page, i, key_cell, line_start);
+			key_cell += strlen(key_cell) + 1;
+		} else {
+			text_truncate(&page->cell, 0);
+			format_figure(&page->cell, page->report, row, &page->columns[i]);
+			put_cell(page, i, text_string(&page->cell), line_start);
 		}
+	}
 }
 
 static struct tally_error *print_event(struct page *page, size_t event, row_paths *paths)
@@ -173,24 +227,24 @@ static struct tally_error *print_event(struct page *page, size_t event, row_path
 	struct row_range range = hot_table_rows(&report->table, event, report->percent_limit);
 
 	choose_columns(page);
-	fit_columns(page, range);
+	TRY(format_keys(page, range));
 	if (!report->quiet)
 		put_titles(page, event);
 	for (size_t i = 0; i < range.count; i++) {
-		size_t number = (size_t)(range.rows[i] - report->table.rows.items);
+		size_t number = row_number(page, range.rows[i]);
 
-		for (size_t column = 0; column < page->count; column++) {
-			format_cell(page, &page->columns[column], range.rows[i]);
-			put_cell(page, column, text_string(&page->cell),
-				 report->separator ? "" : "  ");
+		if (i + ROWS_AHEAD < range.count) {
+			__builtin_prefetch(&range.rows[i + ROWS_AHEAD]->subject);
+			__builtin_prefetch(&range.rows[i + ROWS_AHEAD]->total);
+			__builtin_prefetch(key_cells_of(page, range.rows[i + ROWS_AHEAD]));
 		}
+		put_row(page, range.rows[i]);
 		if (number < paths->count && paths->items[number].count)
 			TRY(print_graph(page->sink, report, event, &paths->items[number],
 					&page->tree));
 		TRY(sink_flush_if_full(page->sink));
 	}
 	text_append_char(&page->sink->text, '\n');
-	TRY(text_check(&page->value));
 	return text_check(&page->cell);
 }
 
@@ -205,10 +259,12 @@ struct tally_error *print_table(struct sink *sink, struct report *report)
 		TRY(row_paths_gather(&paths, &report->table,
 				     MAX(graph->least_percent, report->percent_limit), inwards));
 	if (report->shows_header)
-		header_comment(&sink->text, report->replay->header);
-	if (!report->quiet)
+		header_comment(&sink->text, report->feed->header);
+	if (!report->quiet) {
 		text_printf(&sink->text, "# Total Lost Samples: %" PRIu64 "\n#\n",
-			    replay_lost(report->replay));
+			    feed_lost(report->feed));
+		caveats_as_comment(&sink->text, &report->feed->caveats);
+	}
 	for (size_t event = 0; event < report->profile.events.count; event++)
 		if (report->profile.events.items[event].samples)
 			TRY(print_event(&page, event, &paths));

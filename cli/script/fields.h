@@ -24,6 +24,7 @@ enum field {
 	FIELD_BRSTACK = 1 << 17,
 	FIELD_BRSTACKSYM = 1 << 18,
 	FIELD_BRSTACKOFF = 1 << 19,
+	FIELDS_OF_BRANCHES = FIELD_BRSTACK | FIELD_BRSTACKSYM | FIELD_BRSTACKOFF,
 };
 
 /* All zeroes is the defaults. */

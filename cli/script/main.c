@@ -1,11 +1,11 @@
 /* tally script: the records of a recording, one by one. */
 #include "commands.h"
 #include "common/message.h"
-#include "recording/header_text.h"
+#include "output/header_text.h"
 #include "script/printer.h"
 
 struct script_settings {
-	struct playback_options playback;
+	struct input_options input;
 	struct field_choice choice;
 	const char *output;
 	bool nanoseconds, hides_chains, header, header_only;
@@ -21,7 +21,7 @@ static struct tally_error *parse_fields(void *settings, const char *value)
 	OPT(FLAG, letter, name, NULL, struct script_settings, field, help)
 
 static const struct option_spec options[] = {
-	PLAYBACK_INPUT_OPTIONS(struct script_settings),
+	INPUT_FILE_OPTIONS(struct script_settings),
 	OPT(TEXT, 'o', "output", "FILE", struct script_settings, output, "write to FILE"),
 	OPT_CALL('F', "fields", "FIELD,...", parse_fields,
 		 "print these; or +FIELD and -FIELD change the default"),
@@ -33,7 +33,7 @@ static const struct option_spec options[] = {
 	FLAG(0, "show-task-events", shows_tasks, "and those of forks, names and exits"),
 	FLAG(0, "show-switch-events", shows_switches, "and those of context switches"),
 	FLAG(0, "show-lost-events", shows_losses, "and those of losses"),
-	PLAYBACK_SAMPLE_OPTIONS(struct script_settings),
+	INPUT_SAMPLE_OPTIONS(struct script_settings),
 	OPT_REFUSED('s', "script", "pipe the output into your script"),
 	OPT_REFUSED('g', "gen-script", "pipe the output into your script"),
 	OPT_REFUSED('l', "list",
@@ -64,16 +64,18 @@ static void printer_free(struct printer *printer)
 {
 	sink_discard(&printer->sink);
 	array_free(&printer->fields);
-	array_free(&printer->chain);
+	text_free(&printer->who.text);
+	text_free(&printer->what.text);
 	array_free(&printer->frame_lines);
 	arena_free(&printer->arena);
-	payload_printer_close(printer->payloads);
+	payload_helper_close(&printer->payloads);
+	array_free(&printer->gaps);
 }
 
 /* A pipe describes its events as it goes, so this is done again whenever its header has grown. */
 static struct tally_error *lay_out_events(struct printer *printer)
 {
-	const struct perfdata_header *header = printer->playback->replay.header;
+	const struct perfdata_header *header = printer->feed->header;
 
 	if (printer->header_revision == header->revision)
 		return NULL;
@@ -87,6 +89,9 @@ static struct tally_error *lay_out_events(struct printer *printer)
 
 		printer->fields.items[i] =
 			fields_for_event(&printer->choice, &event->attr, with_chains);
+		if ((printer->fields.items[i] & FIELDS_OF_BRANCHES) &&
+		    !(printer->fields.items[i] & FIELD_PERIOD))
+			feed_doubt_unweighted_branches(printer->feed, event);
 		printer->event_name_width = MAX(printer->event_name_width, strlen(event->name));
 	}
 	return NULL;
@@ -117,49 +122,49 @@ static bool is_shown(const struct script_settings *settings, uint32_t type)
 static struct tally_error *print_records(struct printer *printer,
 					 const struct script_settings *settings)
 {
-	const struct perfdata_record *record;
-	struct thread *thread = NULL;
+	const struct feed_item *record;
 
 	/* A pipe's header is whole once the kernel's first record has come. */
-	TRY(playback_next(printer->playback, &record, &thread));
-	if (printer->playback->replay.header->has_feature[FEATURE_STAT] && !settings->header_only)
+	TRY(feed_next(printer->feed, &record));
+	if (printer->feed->header->has_feature[FEATURE_STAT] && !settings->header_only)
 		note("warning: the recording holds counts, and no samples; 'tally stat report' "
 		     "prints them");
 	if (settings->header || settings->header_only)
-		header_comment(&printer->sink.text, printer->playback->replay.header);
+		header_comment(&printer->sink.text, printer->feed->header);
 	while (record && !settings->header_only) {
 		if (is_shown(settings, record->record.type)) {
 			TRY(lay_out_events(printer));
 			TRY(record->record.type == PERF_RECORD_SAMPLE
-				    ? print_sample(printer, record, thread)
+				    ? print_sample(printer, record)
 				    : print_side_record(printer, record));
-			TRY(sink_flush_if_full(&printer->sink));
+			TRY(flush_if_full(printer));
 		}
-		TRY(playback_next(printer->playback, &record, &thread));
+		TRY(feed_next(printer->feed, &record));
 	}
 	return NULL;
 }
 
 static struct tally_error *run_script(int argc, char **argv)
 {
-	struct script_settings settings = { 0 };
-	AUTO_PLAYBACK struct playback playback = { 0 };
+	struct script_settings settings = { .input.feed.caches_kernel = true };
+	AUTO_INPUT struct input input = { 0 };
 	char **operands;
 
 	TRY(options_parse(&syntax, &settings, argc, argv, &operands));
-	TRY(playback_open(&playback, &settings.playback, operands));
+	TRY(input_open(&input, &settings.input, operands));
 
 	CLEANUP(printer_free)
-	struct printer printer = { .playback = &playback,
+	struct printer printer = { .feed = &input.feed,
 				   .choice = settings.choice,
 				   .nanoseconds = settings.nanoseconds,
 				   .hides_chains = settings.hides_chains };
 
-	TRY(playback_check_output(&playback, settings.output));
+	TRY(input_check_output(&input, settings.output));
 	TRY(sink_open(&printer.sink, settings.output, false, STDOUT_FILENO));
-	playback.shows_progress &= !isatty(printer.sink.fd);
+	input.shows_progress &= !isatty(printer.sink.fd);
 
-	struct tally_error *error = print_records(&printer, &settings);
+	AUTO_ERROR struct tally_error *later = print_records(&printer, &settings);
+	struct tally_error *error = finish_payloads(&printer) ?: TAKE(later);
 
 	if (!error)
 		return sink_close(&printer.sink);

@@ -1,98 +1,88 @@
-/*
- * A tracepoint's payload. The recording brings the program that prints it, and libtraceevent runs
- * that unchecked: a damaged one can divide by zero or follow a wild pointer. Such a fault is the
- * file's, and is reported as that.
- */
-#include <errno.h>
-#include <setjmp.h>
-#include <signal.h>
-
+/* Tracepoints' payloads. Each leaves a gap in the output, and the gaps are filled in batches. */
 #include "base/escape.h"
-#include "common/message.h"
 #include "perfdata/stream.h"
 #include "script/printer.h"
 
-static sigjmp_buf escape_from_library;
-static volatile sig_atomic_t is_in_library;
-
-static void on_fault(int number)
-{
-	/* Elsewhere the handler has been reset, so the fault repeats and takes its usual course. */
-	if (is_in_library)
-		siglongjmp(escape_from_library, number);
-}
-
-static struct tally_error *catch_faults(void)
-{
-	static const int faults[] = { SIGSEGV, SIGBUS, SIGFPE, SIGABRT };
-	static char spare_stack[64 * 1024];
-	const stack_t stack = { .ss_sp = spare_stack, .ss_size = sizeof(spare_stack) };
-	const struct sigaction action = { .sa_handler = on_fault,
-					  .sa_flags = (int)(SA_RESETHAND | SA_ONSTACK) };
-	bool failed = sigaltstack(&stack, NULL);
-
-	for (size_t i = 0; i < COUNT_OF(faults) && !failed; i++)
-		failed = sigaction(faults[i], &action, NULL);
-	return failed ? error_system(errno, "cannot handle signals") : NULL;
-}
+enum {
+	BATCH_BYTES = 128 << 10
+};
 
 static const char *name_kernel_function(void *context, uint64_t address, uint64_t *start)
 {
 	struct tracker *tracker = context;
-	struct thread *idle;
-	struct place place;
+	struct tracked_thread *idle;
+	struct code_point point;
 
 	if (error_discard(tracker_thread(tracker, 0, 0, &idle)) ||
 	    error_discard(
-		    tracker_locate(tracker, idle, PERF_RECORD_MISC_KERNEL, address, &place)) ||
-	    !place.symbol)
+		    tracker_locate(tracker, idle, PERF_RECORD_MISC_KERNEL, address, &point)) ||
+	    !point.symbol)
 		return NULL;
-	*start = place.symbol->start;
-	return place.symbol->name;
+	*start = point.symbol->start;
+	return point.symbol->name;
 }
 
-static struct tally_error *format_payload(struct printer *printer,
-					  const struct perfdata_record *sample, const char **text)
+struct tally_error *print_payload(struct printer *printer, const struct feed_item *sample)
 {
-	struct replay *replay = &printer->playback->replay;
+	struct payload_helper *helper = &printer->payloads;
 
-	if (!printer->payloads) {
-		TRY(catch_faults());
-		TRY(payload_printer_open(&replay->header->tracing, &printer->payloads));
-		TRY(payload_printer_name_with(printer->payloads, name_kernel_function,
-					      replay->tracker));
-	}
-	return payload_print(printer->payloads, sample->event->attr.config,
-			     sample->record.sample.raw, text);
+	helper->data = &printer->feed->header->tracing;
+	helper->namer = name_kernel_function;
+	helper->context = printer->feed->tracker;
+	payload_helper_add(helper, sample->event->attr.config, sample->record.sample.raw);
+	return array_push(&printer->gaps, (struct payload_gap){ printer->sink.text.length,
+								sample->event, sample->offset });
 }
 
-static struct tally_error *damaged(const struct printer *printer,
-				   const struct perfdata_record *sample)
+static struct tally_error *damaged(const struct printer *printer, const struct payload_gap *gap)
 {
 	return error_with_remedy(
-		error_corrupt(perfdata_name(printer->playback->replay.file), sample->offset,
+		error_corrupt(perfdata_name(printer->feed->file), gap->offset,
 			      "a sample of %s does not fit that tracepoint's format",
-			      sample->event->name),
+			      gap->event->name),
 		"-F -trace prints the samples without their payloads");
 }
 
-struct tally_error *print_payload(struct printer *printer, const struct perfdata_record *sample)
+/* Appends `gappy` with the texts in its gaps, or as far as there are texts. */
+static struct tally_error *fill_gaps(struct printer *printer, const struct text *gappy,
+				     struct cursor texts)
 {
-	const char *text = NULL;
+	struct text *out = &printer->sink.text;
+	size_t done = 0;
 
-	if (sigsetjmp(escape_from_library, false)) {
-		/* The library's memory cannot be trusted now, so nothing is freed. */
-		error_discard(sink_flush(&printer->sink));
-		_exit(report_error(damaged(printer, sample)));
+	array_for_each(gap, &printer->gaps) {
+		text_append(out, text_string(gappy) + done, gap->at - done);
+		done = gap->at;
+		if (!texts.left)
+			return damaged(printer, gap);
+		escape_printable(out, cursor_string(&texts));
 	}
-	is_in_library = true;
-
-	struct tally_error *error = format_payload(printer, sample, &text);
-
-	is_in_library = false;
-	TRY(error);
-	if (!text)
-		return damaged(printer, sample);
-	escape_printable(&printer->sink.text, text);
+	text_append(out, text_string(gappy) + done, gappy->length - done);
 	return NULL;
+}
+
+struct tally_error *finish_payloads(struct printer *printer)
+{
+	AUTO_TEXT struct text texts = { 0 }, gappy = { 0 };
+
+	if (!printer->gaps.count)
+		return NULL;
+	gappy = printer->sink.text;
+	printer->sink.text = (struct text){ 0 };
+
+	struct tally_error *error =
+		text_check(&gappy) ?: payload_helper_print(&printer->payloads, &texts);
+
+	error = error ?: fill_gaps(printer, &gappy, cursor_over(texts.bytes, texts.length, false));
+	printer->gaps.count = 0;
+	return error;
+}
+
+struct tally_error *flush_if_full(struct printer *printer)
+{
+	if (printer->gaps.count &&
+	    printer->sink.text.length + printer->payloads.requests.length < BATCH_BYTES)
+		return NULL;
+	TRY(finish_payloads(printer));
+	return sink_flush_if_full(&printer->sink);
 }

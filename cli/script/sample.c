@@ -6,23 +6,34 @@
 enum {
 	ADDRESS_WIDTH = 16,
 	COMM_WIDTH = 16,
-	FIELDS_OF_BRANCHES = FIELD_BRSTACK | FIELD_BRSTACKSYM | FIELD_BRSTACKOFF,
 };
 
-/* Right-aligned in `width` columns, at most 20. */
+enum {
+	NUMBER_ROOM = 20
+};
+
+/* Writes backwards from `end`, right-aligned in `width` columns, and returns the start. */
+static inline char *write_number(char *end, uint64_t value, unsigned base, size_t width, char pad)
+{
+	char *first = end;
+
+	do {
+		*--first = "0123456789abcdef"[value % base];
+		value /= base;
+	} while (value);
+	while (first > end - width)
+		*--first = pad;
+	return first;
+}
+
+/* `width` is at most NUMBER_ROOM. */
 static inline void put_number(struct text *out, uint64_t value, unsigned base, size_t width,
 			      char pad)
 {
-	char digits[20];
-	size_t first = sizeof(digits);
+	char digits[NUMBER_ROOM], *end = digits + sizeof(digits);
+	const char *first = write_number(end, value, base, width, pad);
 
-	memset(digits, pad, sizeof(digits));
-	do {
-		digits[--first] = "0123456789abcdef"[value % base];
-		value /= base;
-	} while (value);
-	first = MIN(first, sizeof(digits) - width);
-	text_append(out, digits + first, sizeof(digits) - first);
+	text_append(out, first, (size_t)(end - first));
 }
 
 static void put_hex(struct text *out, uint64_t value, size_t width)
@@ -51,42 +62,42 @@ static void put_padded(struct text *out, const char *name, size_t width)
 	text_align_right(out, start, width);
 }
 
-static void put_symbol(struct text *out, const struct place *place, bool with_offset)
+static void put_symbol(struct text *out, const struct code_point *point, bool with_offset)
 {
-	escape_printable(out, place_symbol_name(place));
-	if (!place->symbol || !with_offset)
+	escape_printable(out, point_symbol_name(point));
+	if (!point->symbol || !with_offset)
 		return;
 	text_append_string(out, "+0x");
-	put_hex(out, place->position - place->symbol->start, 0);
+	put_hex(out, point->position - point->symbol->start, 0);
 }
 
-static void put_dso(struct text *out, const struct place *place)
+static void put_dso(struct text *out, const struct code_point *point)
 {
 	text_append_char(out, '(');
-	escape_printable(out, place->is_inlined ? "inlined" : place_dso_path(place));
+	escape_printable(out, point->is_inlined ? "inlined" : point_dso_path(point));
 	text_append_char(out, ')');
 }
 
-static void put_names(struct text *out, const struct place *place, unsigned fields)
+static void put_names(struct text *out, const struct code_point *point, unsigned fields)
 {
 	if (fields & FIELD_SYM) {
 		text_append_char(out, ' ');
-		put_symbol(out, place, fields & FIELD_SYMOFF);
+		put_symbol(out, point, fields & FIELD_SYMOFF);
 	}
 	if (fields & FIELD_DSO) {
 		text_append_char(out, ' ');
-		put_dso(out, place);
+		put_dso(out, point);
 	}
 }
 
-static struct tally_error *put_source_line(struct text *out, const struct place *place,
+static struct tally_error *put_source_line(struct text *out, const struct code_point *point,
 					   unsigned fields)
 {
 	AUTO_TEXT struct text line = { 0 };
 
-	if (!(fields & FIELD_SRCLINE) || !place->dso)
+	if (!(fields & FIELD_SRCLINE) || !point->dso)
 		return NULL;
-	TRY(srcline_describe(place, &line));
+	TRY(srcline_describe(point, &line));
 	text_append_string(out, "\n  ");
 	escape_printable(out, text_string(&line));
 	return NULL;
@@ -98,15 +109,11 @@ static bool shows_chain(const struct printer *printer, const struct recorded_eve
 	       event_has_chains(&event->attr);
 }
 
-void print_line_start(struct printer *printer, const struct perfdata_record *record,
-		      const struct thread *thread)
+static void put_who(struct text *out, const struct record *from, const char *comm,
+		    size_t comm_width, unsigned fields)
 {
-	unsigned fields = printer->fields.items[record->event->index];
-	const struct record *from = &record->record;
-	struct text *out = &printer->sink.text;
-
 	if (fields & FIELD_COMM) {
-		put_padded(out, thread->comm, shows_chain(printer, record->event) ? 0 : COMM_WIDTH);
+		put_padded(out, comm, comm_width);
 		text_append_char(out, ' ');
 	}
 	if (fields & (FIELD_PID | FIELD_TID)) {
@@ -128,37 +135,96 @@ void print_line_start(struct printer *printer, const struct perfdata_record *rec
 			text_printf(out, "%03d", from->cpu);
 		text_append_string(out, "] ");
 	}
-	if (fields & FIELD_TIME) {
-		uint64_t fraction = from->time % NS_PER_SECOND;
-
-		put_decimal(out, from->time / NS_PER_SECOND, 5, ' ');
-		text_append_char(out, '.');
-		put_decimal(out, printer->nanoseconds ? fraction : fraction / 1000,
-			    printer->nanoseconds ? 9 : 6, '0');
-		text_append_string(out, ": ");
-	}
 }
 
-/* A frame's line depends only on its place, so each is formatted once. */
-static struct tally_error *put_frame(struct printer *printer, const struct place *place,
+static void put_time(struct text *out, uint64_t time, bool nanoseconds)
+{
+	char room[2 * NUMBER_ROOM], *end = room + sizeof(room), *first = end;
+	uint64_t fraction = time % NS_PER_SECOND;
+
+	*--first = ' ';
+	*--first = ':';
+	first = write_number(first, nanoseconds ? fraction : fraction / 1000, 10,
+			     nanoseconds ? 9 : 6, '0');
+	*--first = '.';
+	first = write_number(first, time / NS_PER_SECOND, 10, 5, ' ');
+	text_append(out, first, (size_t)(end - first));
+}
+
+/* Whether the part has to be formatted again, because it was last made for another `key`. */
+static bool is_stale(struct repeated_part *part, struct part_key key)
+{
+	if (!memcmp(&part->key, &key, sizeof(key)))
+		return false;
+	part->key = key;
+	text_truncate(&part->text, 0);
+	return true;
+}
+
+static void put_part(struct text *out, const struct repeated_part *part)
+{
+	text_append(out, part->text.bytes, part->text.length);
+	out->failed |= part->text.failed;
+}
+
+void print_line_start(struct printer *printer, const struct feed_item *record,
+		      const struct tracked_thread *thread)
+{
+	unsigned fields = printer->fields.items[record->event->index];
+	const struct record *from = &record->record;
+	uint64_t ids = (uint64_t)from->pid << 32 | (uint32_t)from->tid;
+
+	if (is_stale(&printer->who,
+		     (struct part_key){ record->event,
+					printer->header_revision,
+					{ (uintptr_t)thread->comm, ids, (uint64_t)from->cpu } }))
+		put_who(&printer->who.text, from, thread->comm,
+			shows_chain(printer, record->event) ? 0 : COMM_WIDTH, fields);
+	put_part(&printer->sink.text, &printer->who);
+	if (fields & FIELD_TIME)
+		put_time(&printer->sink.text, from->time, printer->nanoseconds);
+}
+
+static void put_period_and_event(struct printer *printer, const struct feed_item *sample,
+				 unsigned fields)
+{
+	uint64_t period = sample->record.sample.period;
+	struct text *out = &printer->what.text;
+
+	if (!is_stale(&printer->what,
+		      (struct part_key){ sample->event, printer->header_revision, { period } }))
+		fields = 0;
+	if (fields & FIELD_PERIOD) {
+		put_decimal(out, period, 10, ' ');
+		text_append_char(out, ' ');
+	}
+	if (fields & FIELD_EVENT) {
+		put_padded(out, sample->event->name, printer->event_name_width);
+		text_append_string(out, ": ");
+	}
+	put_part(&printer->sink.text, &printer->what);
+}
+
+/* A frame's line depends only on its point, so each is formatted once. */
+static struct tally_error *put_frame(struct printer *printer, const struct code_point *point,
 				     unsigned fields)
 {
 	struct text *out = &printer->sink.text;
 	size_t start = out->length;
 
-	if (place->number >= printer->frame_lines.count)
-		TRY(array_resize(&printer->frame_lines, (size_t)place->number + 1));
+	if (point->number >= printer->frame_lines.count)
+		TRY(array_resize(&printer->frame_lines, (size_t)point->number + 1));
 
-	struct frame_line *line = &printer->frame_lines.items[place->number];
+	struct frame_line *line = &printer->frame_lines.items[point->number];
 
 	if (line->text && line->fields == fields) {
 		text_append(out, line->text, line->length);
 		return NULL;
 	}
 	text_append_char(out, '\t');
-	put_hex(out, place->position, ADDRESS_WIDTH);
-	put_names(out, place, fields);
-	TRY(put_source_line(out, place, fields));
+	put_hex(out, point->position, ADDRESS_WIDTH);
+	put_names(out, point, fields);
+	TRY(put_source_line(out, point, fields));
 	text_append_char(out, '\n');
 	TRY(text_check(out));
 	if (line->text)
@@ -169,29 +235,43 @@ static struct tally_error *put_frame(struct printer *printer, const struct place
 	return line->text ? NULL : error_no_memory();
 }
 
-static struct tally_error *put_ip(struct printer *printer, const struct perfdata_record *sample,
-				  const struct thread *thread, unsigned fields)
+static struct tally_error *put_chain(struct printer *printer, unsigned fields)
+{
+	const call_chain *chain;
+
+	TRY(feed_chain(printer->feed, &chain));
+	text_append_char(&printer->sink.text, '\n');
+	array_for_each(frame, chain) {
+		if ((*frame)->number >= printer->frame_lines.count)
+			continue;
+
+		const struct frame_line *line = &printer->frame_lines.items[(*frame)->number];
+
+		__builtin_prefetch(line->text);
+		__builtin_prefetch((const void *)((uintptr_t)line->text + line->length));
+	}
+	array_for_each(frame, chain)
+		TRY(put_frame(printer, *frame, fields));
+	return NULL;
+}
+
+static struct tally_error *put_ip(struct printer *printer, const struct feed_item *sample,
+				  unsigned fields)
 {
 	const struct record *record = &sample->record;
 	struct text *out = &printer->sink.text;
-	const struct place *place;
+	const struct code_point *point;
 
 	fields &= FIELD_SYM | FIELD_SYMOFF | FIELD_DSO | FIELD_SRCLINE;
-	if (shows_chain(printer, sample->event)) {
-		TRY(playback_chain(printer->playback, sample, &printer->chain));
-		text_append_char(out, '\n');
-		array_for_each(frame, &printer->chain)
-			TRY(put_frame(printer, *frame, fields));
-		return NULL;
-	}
+	if (shows_chain(printer, sample->event))
+		return put_chain(printer, fields);
 	text_append_char(out, ' ');
 	put_hex(out, record->sample.ip, ADDRESS_WIDTH);
 	if (!fields)
 		return NULL;
-	TRY(tracker_resolve(printer->playback->replay.tracker, thread, record_mode(record),
-			    record->sample.ip, &place));
-	put_names(out, place, fields);
-	return put_source_line(out, place, fields);
+	TRY(feed_point(printer->feed, &point));
+	put_names(out, point, fields);
+	return put_source_line(out, point, fields);
 }
 
 static bool counts_page_faults(const struct perf_event_attr *attr)
@@ -201,49 +281,49 @@ static bool counts_page_faults(const struct perf_event_attr *attr)
 						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
-static struct tally_error *put_data_address(struct printer *printer,
-					    const struct perfdata_record *sample,
-					    const struct thread *thread, unsigned fields)
+static struct tally_error *put_data_address(struct printer *printer, const struct feed_item *sample,
+					    unsigned fields)
 {
 	uint64_t address = sample->record.sample.address;
-	struct place place;
+	struct code_point point;
 
 	put_hex(&printer->sink.text, address, ADDRESS_WIDTH);
 	if (!counts_page_faults(&sample->event->attr) || !(fields & (FIELD_SYM | FIELD_DSO)))
 		return NULL;
-	TRY(tracker_locate(printer->playback->replay.tracker, thread,
-			   PERF_RECORD_MISC_CPUMODE_UNKNOWN, address, &place));
-	put_names(&printer->sink.text, &place, fields);
+	TRY(tracker_locate(printer->feed->tracker, sample->thread, PERF_RECORD_MISC_CPUMODE_UNKNOWN,
+			   address, &point));
+	put_names(&printer->sink.text, &point, fields);
 	return NULL;
 }
 
 /* `style` is one of FIELDS_OF_BRANCHES. */
-static struct tally_error *put_branch_end(struct printer *printer, const struct thread *thread,
-					  uint64_t address, unsigned style, bool with_dso)
+static struct tally_error *put_branch_end(struct printer *printer,
+					  const struct tracked_thread *thread, uint64_t address,
+					  unsigned style, bool with_dso)
 {
-	static const struct place unresolved;
-	const struct place *place = &unresolved;
+	static const struct code_point unresolved;
+	const struct code_point *point = &unresolved;
 	struct text *out = &printer->sink.text;
 
 	if (with_dso || style != FIELD_BRSTACK)
-		TRY(tracker_resolve(printer->playback->replay.tracker, thread,
-				    PERF_RECORD_MISC_CPUMODE_UNKNOWN, address, &place));
-	if (style == FIELD_BRSTACKOFF && place->dso)
-		address = place->position - place->dso->base;
+		TRY(tracker_resolve(printer->feed->tracker, thread,
+				    PERF_RECORD_MISC_CPUMODE_UNKNOWN, address, &point));
+	if (style == FIELD_BRSTACKOFF && point->dso)
+		address = point->position - point->dso->base;
 	if (style == FIELD_BRSTACKSYM) {
-		put_symbol(out, place, true);
+		put_symbol(out, point, true);
 	} else {
 		text_append(out, "0x", 2);
 		put_hex(out, address, 0);
 	}
 	if (with_dso)
-		put_dso(out, place);
+		put_dso(out, point);
 	text_append_char(out, '/');
 	return NULL;
 }
 
 static struct tally_error *put_branches(struct printer *printer, const struct record_sample *sample,
-					const struct thread *thread, unsigned fields)
+					const struct tracked_thread *thread, unsigned fields)
 {
 	unsigned styles = fields & FIELDS_OF_BRANCHES,
 		 style = styles & -styles; /* the first wins */
@@ -267,13 +347,14 @@ static struct tally_error *put_branches(struct printer *printer, const struct re
 		put_decimal(out, branch.cycles, 0, ' ');
 		text_append_char(out, '/');
 		text_append_string(out, branch_type_name(branch.type));
+		if (branch.speculation == PERF_BR_SPEC_WRONG_PATH)
+			text_append_string(out, "/SPEC_WRONG_PATH");
 		text_append_char(out, ' ');
 	}
 	return NULL;
 }
 
-struct tally_error *print_sample(struct printer *printer, const struct perfdata_record *sample,
-				 const struct thread *thread)
+struct tally_error *print_sample(struct printer *printer, const struct feed_item *sample)
 {
 	unsigned fields = printer->fields.items[sample->event->index];
 	const struct record_sample *values = &sample->record.sample;
@@ -281,19 +362,12 @@ struct tally_error *print_sample(struct printer *printer, const struct perfdata_
 
 	if (!fields)
 		return NULL;
-	print_line_start(printer, sample, thread);
-	if (fields & FIELD_PERIOD) {
-		put_decimal(out, values->period, 10, ' ');
-		text_append_char(out, ' ');
-	}
-	if (fields & FIELD_EVENT) {
-		put_padded(out, sample->event->name, printer->event_name_width);
-		text_append_string(out, ": ");
-	}
+	print_line_start(printer, sample, sample->thread);
+	put_period_and_event(printer, sample, fields);
 	if (fields & FIELD_TRACE)
 		TRY(print_payload(printer, sample));
 	if (fields & FIELD_ADDR)
-		TRY(put_data_address(printer, sample, thread, fields));
+		TRY(put_data_address(printer, sample, fields));
 	if (fields & FIELD_DATA_SRC)
 		print_data_source(out, values->data_source, &printer->data_source_width);
 	if (fields & FIELD_WEIGHT)
@@ -301,9 +375,9 @@ struct tally_error *print_sample(struct printer *printer, const struct perfdata_
 	if (fields & FIELD_INS_LAT)
 		put_decimal(out, values->instruction_latency, ADDRESS_WIDTH, ' ');
 	if (fields & FIELD_IP)
-		TRY(put_ip(printer, sample, thread, fields));
+		TRY(put_ip(printer, sample, fields));
 	if (fields & FIELDS_OF_BRANCHES)
-		TRY(put_branches(printer, values, thread, fields));
+		TRY(put_branches(printer, values, sample->thread, fields));
 	text_append_char(out, '\n');
 	return NULL;
 }

@@ -94,14 +94,14 @@ static void find_subject(const struct record *record, int32_t *pid, int32_t *tid
 			 : record->tid;
 }
 
-struct tally_error *print_side_record(struct printer *printer, const struct perfdata_record *record)
+struct tally_error *print_side_record(struct printer *printer, const struct feed_item *record)
 {
-	struct perfdata_record shown = *record;
-	struct thread *thread;
+	struct feed_item shown = *record;
+	struct tracked_thread *thread;
 	int32_t pid, tid;
 
 	find_subject(&record->record, &pid, &tid);
-	TRY(tracker_thread(printer->playback->replay.tracker, pid, tid, &thread));
+	TRY(tracker_thread(printer->feed->tracker, pid, tid, &thread));
 	if (!record->event->attr.sample_id_all) {
 		shown.record.pid = pid;
 		shown.record.tid = tid;

@@ -7,33 +7,33 @@
 
 #include "base/file.h"
 #include "common/message.h"
-#include "selftest/trial.h"
+#include "selftest/command.h"
+#include "selftest/subject.h"
 
 enum {
 	TURNS = 1000, /* far more than a snapshot holds */
 	OUTPUT_LIMIT = 1 << 20,
 };
 
-struct capture {
-	const struct subject *subject;
+struct output_capture {
+	const struct selftest_subject *subject;
 	int fd; /* for both standard output and standard error */
 };
 
-static int exec_captured(void *context, char *const argv[])
+static void capture_output(void *context)
 {
-	const struct capture *capture = context;
+	const struct output_capture *capture = context;
 
 	subject_pin(capture->subject);
-	if (dup2(capture->fd, STDOUT_FILENO) >= 0 && dup2(capture->fd, STDERR_FILENO) >= 0)
-		execv(argv[0], argv);
-	return errno;
+	if (dup2(capture->fd, STDOUT_FILENO) < 0 || dup2(capture->fd, STDERR_FILENO) < 0)
+		_exit(EXIT_OWN_FAILURE);
 }
 
-static struct tally_error *run_branches(const struct subject *subject, struct text *output)
+static struct tally_error *run_branches(const struct selftest_subject *subject, struct text *output)
 {
 	AUTO_CLOSE int fd = memfd_create("snapshot", MFD_CLOEXEC);
 	CLEANUP(workload_destroy) struct workload child = { 0 };
-	struct capture capture = { subject, fd };
+	struct output_capture capture = { subject, fd };
 	struct work_command command;
 	char path[32];
 
@@ -51,11 +51,10 @@ static struct tally_error *run_branches(const struct subject *subject, struct te
 			 command.argv[2],
 			 NULL };
 
-	TRY(workload_fork(&child, &(struct workload_options){ argv, exec_captured, &capture }));
-	TRY(workload_release(&child));
-	TRY(workload_await_exec(&child, argv[0]));
-	while (!workload_reap(&child, true))
-		continue;
+	TRY(workload_fork(&child, &(struct workload_options){ argv, .prepare_child = capture_output,
+							      .context = &capture }));
+	TRY(workload_start(&child));
+	workload_reap(&child, true);
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	TRY(file_read(path, OUTPUT_LIMIT, output));
 	if (workload_exit_status(&child) != EXIT_OWN_FAILURE)
@@ -69,7 +68,8 @@ static struct tally_error *run_branches(const struct subject *subject, struct te
 
 DEFINE_CLEANUP(json_decref, json_t *)
 
-static struct tally_error *take_snapshot(const struct subject *subject, struct finding *finding)
+static struct tally_error *take_snapshot(const struct selftest_subject *subject,
+					 struct selftest_finding *finding)
 {
 	AUTO_TEXT struct text output = { 0 };
 
@@ -94,9 +94,9 @@ static struct tally_error *take_snapshot(const struct subject *subject, struct f
 	return NULL;
 }
 
-struct tally_error *check_branches(const struct subject *subject)
+struct tally_error *check_branches(const struct selftest_subject *subject)
 {
-	struct finding finding = { "branches", .what = "snapshot entries in the loop" };
+	struct selftest_finding finding = { "branches", .what = "snapshot entries in the loop" };
 	struct tally_error *error =
 		subject->core && subject->test->snapshot
 			? error_unsupported("a snapshot's machine has no branch "

@@ -1,13 +1,9 @@
 /* tally selftest: are this machine's counters right? */
-#include <signal.h>
-
-#include "base/helper_path.h"
 #include "commands.h"
 #include "common/context.h"
 #include "common/message.h"
 #include "output/sink.h"
-#include "selftest/selftest.h"
-#include "selftest/workload/known.h"
+#include "selftest/command.h"
 
 struct selftest_options {
 	struct context_options context;
@@ -38,32 +34,6 @@ static const struct command_syntax syntax = {
 	.options = option_table,
 };
 
-static struct tally_error *check_kernel(struct selftest *test)
-{
-	struct subject subject = { test, SOURCE_MODE_KERNEL };
-
-	TRY(check_counting(&subject));
-	TRY(check_sampling(&subject));
-	for (size_t i = 0; i < test->machine->core_pmu_count; i++) {
-		subject.core = test->machine->pmus.items[i];
-		TRY(check_counting(&subject));
-		TRY(check_sampling(&subject));
-		TRY(check_multiplexing(&subject));
-		TRY(check_topdown(&subject));
-		TRY(check_branches(&subject));
-	}
-	return NULL;
-}
-
-static struct tally_error *check_soft(struct selftest *test)
-{
-	struct subject subject = { test, SOURCE_MODE_SOFT };
-
-	TRY(check_counting(&subject));
-	TRY(check_sampling(&subject));
-	return check_branches(&subject);
-}
-
 static struct tally_error *format(const struct selftest *test, bool json, struct text *out)
 {
 	AUTO_ERROR struct tally_error *left_out = NULL;
@@ -78,17 +48,9 @@ static struct tally_error *format(const struct selftest *test, bool json, struct
 	return text_check(&snapshot);
 }
 
-static void selftest_free(struct selftest *test)
-{
-	array_free(&test->findings);
-	arena_free(&test->arena);
-	tally_machine_close(test->machine);
-}
-
 static struct tally_error *run(int argc, char **argv, bool *failed)
 {
 	CLEANUP(selftest_free) struct selftest test = { 0 };
-	AUTO_TEXT struct text workload = { 0 };
 	AUTO_SINK struct sink sink = { 0 };
 	struct selftest_options options = { 0 };
 	enum source_mode mode;
@@ -100,16 +62,9 @@ static struct tally_error *run(int argc, char **argv, bool *failed)
 					 "selftest brings its own work");
 	TRY(context_source_mode(&options.context, &mode));
 	TRY(context_open_machine(&options.context, &test.machine));
-	TRY(machine_load_pmus(test.machine));
-	TRY(helper_path(WORKLOAD_PROGRAM, &workload));
 	TRY(sink_open(&sink, options.output, false, STDOUT_FILENO));
-	test.workload = workload.bytes;
 	test.snapshot = options.context.machine;
-	signal(SIGCHLD, SIG_DFL); /* if it was ignored, the work's exit status would be lost */
-	if (mode != SOURCE_MODE_SOFT)
-		TRY(check_kernel(&test));
-	if (mode != SOURCE_MODE_KERNEL)
-		TRY(check_soft(&test));
+	TRY(selftest_run(&test, mode, check_branches));
 	*failed = selftest_count(&test, VERDICT_FAIL);
 	TRY(format(&test, options.json, &sink.text));
 	return sink_close(&sink);

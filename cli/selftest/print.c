@@ -3,20 +3,11 @@
 
 #include "base/escape.h"
 #include "output/json.h"
-#include "selftest/selftest.h"
+#include "selftest/command.h"
 
 static const char *const verdicts[VERDICT_KINDS] = { "pass", "fail", "skip" };
 
-size_t selftest_count(const struct selftest *test, enum verdict verdict)
-{
-	size_t count = 0;
-
-	array_for_each(finding, &test->findings)
-		count += finding->verdict == verdict;
-	return count;
-}
-
-static void format_row(const struct finding *finding, struct text *out)
+static void format_row(const struct selftest_finding *finding, struct text *out)
 {
 	text_printf(out, "%-4s  %-12s  %-13s  %-30s",
 		    finding->verdict == VERDICT_FAIL ? "FAIL" : verdicts[finding->verdict],
@@ -44,7 +35,7 @@ void selftest_format_text(const struct selftest *test, struct text *out)
 		    selftest_count(test, VERDICT_SKIP));
 }
 
-static void put_finding(struct json *json, const struct finding *finding)
+static void put_finding(struct json *json, const struct selftest_finding *finding)
 {
 	json_begin_object(json, NULL);
 	json_put_string(json, "check", finding->check);

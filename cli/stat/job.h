@@ -20,14 +20,11 @@ struct stat_job {
 	struct target target;
 	struct tally_events *events;
 	struct control control;
-	struct printer printer;
+	struct stat_printer printer;
 	const struct stat_observer *observer; /* or NULL */
 	bool interrupted;
 	int status; /* of the first run that failed */
 };
-
-/* Fills in job->events, and the metrics of its options. */
-MUST_CHECK struct tally_error *stat_choose_events(struct stat_job *job);
 
 /* Counts and prints every run. */
 MUST_CHECK struct tally_error *stat_count(struct stat_job *job);

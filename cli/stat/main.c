@@ -3,6 +3,7 @@
 
 #include "commands.h"
 #include "common/message.h"
+#include "launch/file_limit.h"
 #include "stat/job.h"
 
 /* perf takes -a --per-thread to mean every thread there is. */
@@ -17,14 +18,17 @@ static struct tally_error *resolve_target(struct stat_job *job)
 
 static struct tally_error *do_job(struct stat_job *job)
 {
-	const struct stat_options *options = &job->options;
+	struct stat_options *options = &job->options;
+	enum source_mode mode;
 
 	TRY(context_open_machine(&options->context, &job->machine));
 	TRY(resolve_target(job));
-	TRY(stat_choose_events(job));
+	TRY(context_source_mode(&options->context, &mode));
+	TRY(selection_build(&options->selection, job->machine, mode, &job->target,
+			    &options->tabulate.metrics, &job->events));
 	TRY(control_open(&job->control, options->control));
 	TRY(printer_open(&job->printer, options, job->events));
-	raise_file_limit();
+	file_limit_raise();
 	return stat_count(job);
 }
 

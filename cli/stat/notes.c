@@ -5,10 +5,11 @@
 #include <string.h>
 
 #include "base/escape.h"
+#include "common/message.h"
 #include "count/reading.h"
 #include "kernel/refusal.h"
 #include "output/counts.h"
-#include "soft/soft.h"
+#include "soft/host/soft.h"
 
 enum {
 	NAMES_PER_NOTE = 6
@@ -30,7 +31,7 @@ static struct tally_error *say(struct notes *notes, const char *subject, const c
 		text_printf(out, "\n%s  ", comment);
 		escape_printable(out, remedy);
 	}
-	text_append_char(out, '\n');
+	text_printf(out, "%s\n", soft_hint_for(remedy ?: message));
 	TRY(text_check(out));
 	TRY(intern_add(&notes->said, out->bytes + start, out->length - start, &number));
 	if (number < known || notes->options->quiet)
@@ -116,7 +117,7 @@ static struct tally_error *note_refusal(struct notes *notes, const struct count_
 		return NULL;
 	if (!is_gap || !pmu || !pmu->is_stand_in)
 		return say(notes, names.bytes, cause, tally_error_remedy(refusal));
-	if (stat_uses_defaults(options) && launched && !notes->translated &&
+	if (selection_uses_defaults(&options->selection) && launched && !notes->translated &&
 	    !error_discard(soft_pmu_available()))
 		return say(notes, "",
 			   "this machine has no PMU; add --soft for exact instruction and branch "
@@ -142,9 +143,6 @@ struct tally_error *notes_on_table(struct notes *notes, const struct count_table
 {
 	AUTO_ARRAY ARRAY(bool) done = { 0 };
 
-	if (notes->table_seen)
-		return NULL;
-	notes->table_seen = true;
 	TRY(array_resize(&done, table->outcomes.count));
 	for (size_t i = 0; i < done.count; i++) {
 		const struct event_outcome *outcome = &table->outcomes.items[i];
@@ -225,6 +223,13 @@ struct tally_error *notes_on_result(struct notes *notes, const struct result *re
 			NULL));
 	flush(notes);
 	return NULL;
+}
+
+struct tally_error *notes_on_times(struct notes *notes, const char *why_partial)
+{
+	return notes->for_people
+		       ? say(notes, "the user and system times are partial", why_partial, NULL)
+		       : NULL;
 }
 
 void notes_on_raw_counts(const struct notes *notes, const struct count_table *table)

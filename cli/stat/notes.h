@@ -3,14 +3,13 @@
 
 #include "base/intern.h"
 #include "count/result.h"
-#include "source/source.h"
 #include "stat/options.h"
+#include "target/count_table.h"
 
 struct notes {
 	const struct stat_options *options;
 	bool for_people;  /* no program is reading counts from standard error */
 	bool as_comments; /* CSV goes there, so notes start with # */
-	bool table_seen;
 	bool translated;
 	struct intern said;
 	struct text pending; /* about the table, for after the counts */
@@ -21,6 +20,9 @@ void notes_begin(struct notes *notes, const struct stat_options *options, bool c
 
 /* Why events were refused. It is said after the next result. */
 MUST_CHECK struct tally_error *notes_on_table(struct notes *notes, const struct count_table *table);
+
+/* For a run without events, in which no count can say so. */
+MUST_CHECK struct tally_error *notes_on_times(struct notes *notes, const char *why_partial);
 
 /* What the format has no room for. */
 MUST_CHECK struct tally_error *notes_on_result(struct notes *notes, const struct result *result);

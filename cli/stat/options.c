@@ -9,25 +9,25 @@
 
 static struct tally_error *add_event(void *settings, const char *text)
 {
-	return array_push(&((struct stat_options *)settings)->events,
-			  (struct event_option){ text });
+	return array_push(&((struct stat_options *)settings)->selection.events,
+			  (struct event_request){ text });
 }
 
 static struct tally_error *add_pfm_event(void *settings, const char *text)
 {
-	return array_push(&((struct stat_options *)settings)->events,
-			  (struct event_option){ text, .from_pfm = true });
+	return array_push(&((struct stat_options *)settings)->selection.events,
+			  (struct event_request){ text, .from_pfm = true });
 }
 
 static struct tally_error *set_filter(void *settings, const char *filter)
 {
 	struct stat_options *options = settings;
 
-	if (!options->events.count || array_last(&options->events)->filter)
+	if (!options->selection.events.count || array_last(&options->selection.events)->filter)
 		return error_with_remedy(
 			error_input("each --filter belongs to the -e just before it"),
 			"join conditions with &&");
-	array_last(&options->events)->filter = filter;
+	array_last(&options->selection.events)->filter = filter;
 	return NULL;
 }
 
@@ -38,7 +38,7 @@ static struct tally_error *set_delay(void *settings, const char *text)
 
 	if (!strcmp(text, "-1"))
 		options->delay_ms = -1;
-	else if (parse_unsigned(text, strlen(text), &ms) && ms <= LONGEST_MS)
+	else if (parse_typed_unsigned(text, strlen(text), &ms) && ms <= LONGEST_MS)
 		options->delay_ms = (int64_t)ms;
 	else
 		return error_input("-D takes milliseconds or -1, not '%s'", text);
@@ -94,24 +94,27 @@ static const struct option_spec option_table[] = {
 	OPT_CALL('e', "event", "EVENTS", add_event, "events, as 'tally list' names them"),
 	OPT_CALL(0, "pfm-events", "EVENTS", add_pfm_event, "events in libpfm4's syntax"),
 	OPT_CALL(0, "filter", "FILTER", set_filter, "filter the tracepoints of the -e before it"),
-	STAT(COUNT, 'd', "detailed", NULL, detail, "add cache events; up to three times"),
-	STAT(LIST, 'M', "metrics", "NAMES", metrics, "metrics, or groups of them"),
-	STAT(LIST, 0, "metric", "NAME=FORMULA", formulas, "a metric of your own"),
-	STAT(FLAG, 0, "topdown", NULL, topdown, "where the pipeline's slots went"),
-	STAT(NUMBER, 0, "td-level", "N", topdown_level, "topdown level 1 or 2; 0 is the deepest"),
-	STAT(FLAG, 'n', "null", NULL, no_events, "count nothing; just time the command"),
-	STAT(FLAG, 'g', "group", NULL, one_group, "put all events in one group"),
-	STAT(FLAG, 0, "all-user", NULL, all_user, "count only user space"),
-	STAT(FLAG, 0, "all-kernel", NULL, all_kernel, "count only the kernel"),
-	STAT(TEXT, 0, "cputype", "TYPE", cputype, "only this kind of core, such as atom"),
+	STAT(COUNT, 'd', "detailed", NULL, selection.detail, "add cache events; up to three times"),
+	STAT(LIST, 'M', "metrics", "NAMES", selection.metrics, "metrics, or groups of them"),
+	STAT(LIST, 0, "metric", "NAME=FORMULA", selection.formulas, "a metric of your own"),
+	STAT(FLAG, 0, "topdown", NULL, selection.topdown, "where the pipeline's slots went"),
+	STAT(NUMBER, 0, "td-level", "N", selection.topdown_level,
+	     "topdown level 1 or 2; 0 is the deepest"),
+	STAT(FLAG, 'n', "null", NULL, selection.no_events, "count nothing; just time the command"),
+	STAT(FLAG, 'g', "group", NULL, selection.one_group, "put all events in one group"),
+	STAT(FLAG, 0, "all-user", NULL, selection.all_user, "count only user space"),
+	STAT(FLAG, 0, "all-kernel", NULL, selection.all_kernel, "count only the kernel"),
+	STAT(TEXT, 0, "cputype", "TYPE", selection.cputype, "only this kind of core, such as atom"),
 	OPTS_SOURCE(struct stat_options),
 	OPT_ASLR(struct stat_options),
 	OPTS_MACHINE(struct stat_options),
 
 	OPT_HEADING("Whom to count, in place of the command"),
 	OPTS_TARGET(struct stat_options),
-	STAT(LIST, 'G', "cgroup", "NAME,...", cgroups, "a cgroup for each event, or one for all"),
-	STAT(TEXT, 0, "for-each-cgroup", "NAME,...", each_cgroup, "all events in each cgroup"),
+	STAT(LIST, 'G', "cgroup", "NAME,...", selection.cgroups,
+	     "a cgroup for each event, or one for all"),
+	STAT(TEXT, 0, "for-each-cgroup", "NAME,...", selection.each_cgroup,
+	     "all events in each cgroup"),
 	STAT(FLAG, 'i', "no-inherit", NULL, no_inherit, "leave out new threads and children"),
 
 	OPT_HEADING("When"),
@@ -205,7 +208,8 @@ static struct tally_error *check_combinations(const struct stat_options *o)
 		  "--log-fd needs an open descriptor" },
 		{ o->separator && strpbrk(o->separator, "0123456789.\"\n"),
 		  "-x needs a separator without digits, dots or quotes" },
-		{ o->all_user && o->all_kernel, "--all-user and --all-kernel cannot be combined" },
+		{ o->selection.all_user && o->selection.all_kernel,
+		  "--all-user and --all-kernel cannot be combined" },
 		{ has_interval && (!o->interval_ms || o->interval_ms > LONGEST_MS),
 		  "-I needs a time of 1 ms or more, and under a century" },
 		{ o->timeout_ms != NOT_GIVEN && (!o->timeout_ms || o->timeout_ms > LONGEST_MS),
@@ -214,11 +218,12 @@ static struct tally_error *check_combinations(const struct stat_options *o)
 		{ o->table && o->repeat < 2, "--table needs -r with 2 or more runs" },
 		{ o->repeat != 1 && !o->command, "-r needs a command to repeat" },
 		{ o->delay_ms < 0 && !o->control, "-D -1 needs --control, to start the count" },
-		{ o->topdown_level != NOT_GIVEN && o->topdown_level > 2,
+		{ o->selection.topdown_level != TOPDOWN_LEVEL_UNSET &&
+			  o->selection.topdown_level > 2,
 		  "--td-level is 0, 1 or 2" },
-		{ o->cgroups.count && o->each_cgroup,
+		{ o->selection.cgroups.count && o->selection.each_cgroup,
 		  "-G and --for-each-cgroup cannot be combined" },
-		{ (o->cgroups.count || o->each_cgroup) && !on_cpus,
+		{ (o->selection.cgroups.count || o->selection.each_cgroup) && !on_cpus,
 		  "cgroups are counted on CPUs: add -a or -C" },
 		{ by != AGGREGATE_ALL && by != AGGREGATE_THREAD && !on_cpus,
 		  "-A and the --per options for CPUs need -a or -C" },
@@ -240,7 +245,7 @@ struct tally_error *stat_options_parse(struct stat_options *options, int argc, c
 		.interval_ms = NOT_GIVEN,
 		.timeout_ms = NOT_GIVEN,
 		.log_fd = NOT_GIVEN,
-		.topdown_level = NOT_GIVEN,
+		.selection.topdown_level = TOPDOWN_LEVEL_UNSET,
 		.repeat = 1,
 		.group_digits = true,
 		.csv_summary = true,
@@ -249,20 +254,11 @@ struct tally_error *stat_options_parse(struct stat_options *options, int argc, c
 	options->command = *operands ? operands : NULL;
 	if (options->separator && !strcmp(options->separator, "\\t"))
 		options->separator = "\t";
-	options->topdown |= options->topdown_level != NOT_GIVEN;
+	options->selection.topdown |= options->selection.topdown_level != TOPDOWN_LEVEL_UNSET;
 	return check_combinations(options);
 }
 
 void stat_options_free(struct stat_options *options)
 {
-	array_free(&options->events);
-	array_free(&options->metrics);
-	array_free(&options->formulas);
-	array_free(&options->cgroups);
-}
-
-bool stat_uses_defaults(const struct stat_options *options)
-{
-	return !options->events.count && !options->metrics.count && !options->formulas.count &&
-	       !options->topdown && !options->no_events;
+	selection_free(&options->selection);
 }

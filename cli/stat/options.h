@@ -3,16 +3,10 @@
 
 #include "common/context.h"
 #include "common/target.h"
+#include "count/selection.h"
 #include "count/tabulate.h"
 
 #define NOT_GIVEN UINT64_MAX
-
-/* One -e or --pfm-events, and the --filter after it. */
-struct event_option {
-	const char *text;
-	const char *filter;
-	bool from_pfm;
-};
 
 struct stat_options {
 	struct context_options context;
@@ -20,13 +14,8 @@ struct stat_options {
 	struct tabulate_options tabulate;
 	char **command; /* or NULL */
 
-	ARRAY(struct event_option) events;
-	string_list metrics, formulas, cgroups;
-	const char *each_cgroup;
-	const char *cputype;
-	unsigned detail;
-	uint64_t topdown_level;
-	bool topdown, no_events, one_group, all_user, all_kernel, no_inherit;
+	struct event_selection selection;
+	bool no_inherit;
 
 	uint64_t interval_ms, interval_count, repeat, timeout_ms;
 	int64_t delay_ms; /* -1 to wait for --control */
@@ -44,6 +33,3 @@ struct stat_options {
 MUST_CHECK struct tally_error *stat_options_parse(struct stat_options *options, int argc,
 						  char **argv);
 void stat_options_free(struct stat_options *options);
-
-/* Whether the user chose no events or metrics, so that perf's default events are counted. */
-bool stat_uses_defaults(const struct stat_options *options);

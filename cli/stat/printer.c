@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "base/file.h"
+#include "base/replace.h"
 #include "output/prometheus.h"
 
 enum {
@@ -16,7 +16,7 @@ static bool is_text(const struct stat_options *options)
 	return !options->json && !options->separator;
 }
 
-static struct tally_error *open_sink(struct printer *printer)
+static struct tally_error *open_sink(struct stat_printer *printer)
 {
 	const struct stat_options *options = printer->options;
 	int fd = options->log_fd == NOT_GIVEN ? STDERR_FILENO : (int)options->log_fd;
@@ -32,10 +32,10 @@ static struct tally_error *open_sink(struct printer *printer)
 	return NULL;
 }
 
-struct tally_error *printer_open(struct printer *printer, const struct stat_options *options,
+struct tally_error *printer_open(struct stat_printer *printer, const struct stat_options *options,
 				 const struct tally_events *events)
 {
-	*printer = (struct printer){ options, events };
+	*printer = (struct stat_printer){ options, events };
 	TRY(tabulator_new(events, &options->tabulate, &printer->tabulator));
 	if (options->prometheus)
 		TRY(file_check_replaceable(options->prometheus));
@@ -44,7 +44,7 @@ struct tally_error *printer_open(struct printer *printer, const struct stat_opti
 	return NULL;
 }
 
-static struct counts_view view_of(const struct printer *printer, const struct result *result)
+static struct counts_view view_of(const struct stat_printer *printer, const struct result *result)
 {
 	return (struct counts_view){
 		.result = result,
@@ -55,14 +55,14 @@ static struct counts_view view_of(const struct printer *printer, const struct re
 	};
 }
 
-static locale_t user_locale(struct printer *printer)
+static locale_t user_locale(struct stat_printer *printer)
 {
 	if (!printer->locale)
 		printer->locale = newlocale(LC_NUMERIC_MASK, "", (locale_t)0);
 	return printer->locale;
 }
 
-struct tally_error *printer_prepare(struct printer *printer, const struct count_table *table)
+struct tally_error *printer_prepare(struct stat_printer *printer, const struct count_table *table)
 {
 	if (is_text(printer->options))
 		user_locale(printer);
@@ -70,7 +70,7 @@ struct tally_error *printer_prepare(struct printer *printer, const struct count_
 }
 
 /* Only the text format ever sees the user's locale. Without it, numbers are in the C locale's. */
-static void print_text(struct printer *printer, const struct counts_view *view,
+static void print_text(struct stat_printer *printer, const struct counts_view *view,
 		       const struct counts_frame *frame)
 {
 	uselocale(user_locale(printer));
@@ -81,7 +81,7 @@ static void print_text(struct printer *printer, const struct counts_view *view,
 	uselocale(LC_GLOBAL_LOCALE);
 }
 
-static struct tally_error *print(struct printer *printer, const struct counts_view *view,
+static struct tally_error *print(struct stat_printer *printer, const struct counts_view *view,
 				 const struct counts_frame *frame)
 {
 	if (printer->options->quiet)
@@ -96,7 +96,7 @@ static struct tally_error *print(struct printer *printer, const struct counts_vi
 	return notes_on_result(&printer->notes, view->result);
 }
 
-static struct tally_error *write_prometheus(const struct printer *printer,
+static struct tally_error *write_prometheus(const struct stat_printer *printer,
 					    const struct result *result)
 {
 	AUTO_TEXT struct text text = { 0 };
@@ -106,13 +106,12 @@ static struct tally_error *write_prometheus(const struct printer *printer,
 	return file_replace(printer->options->prometheus, text_string(&text), text.length);
 }
 
-struct tally_error *printer_interval(struct printer *printer, const struct count_table *table)
+struct tally_error *printer_interval(struct stat_printer *printer, const struct count_table *table)
 {
 	const struct stat_options *options = printer->options;
 	bool clears = options->interval_clear && is_text(options) && !options->quiet;
 	const struct result *result;
 
-	TRY(notes_on_table(&printer->notes, table));
 	TRY(tabulate_interval(printer->tabulator, table, &result));
 
 	struct counts_view view = view_of(printer, result);
@@ -131,10 +130,9 @@ struct tally_error *printer_interval(struct printer *printer, const struct count
 	return write_prometheus(printer, result);
 }
 
-struct tally_error *printer_end_run(struct printer *printer, const struct count_table *table,
+struct tally_error *printer_end_run(struct stat_printer *printer, const struct count_table *table,
 				    const struct cpu_time *times)
 {
-	TRY(notes_on_table(&printer->notes, table));
 	notes_on_raw_counts(&printer->notes, table);
 	TRY(tabulate_end_run(printer->tabulator, table));
 	moments_add(&printer->elapsed, (double)table->enabled_ns);
@@ -162,7 +160,7 @@ static void describe_subject(const struct stat_options *options, struct text *ou
 	}
 }
 
-static struct tally_error *print_totals(struct printer *printer, const struct result *result)
+static struct tally_error *print_totals(struct stat_printer *printer, const struct result *result)
 {
 	const struct stat_options *options = printer->options;
 	const struct target_options *target = &options->target;
@@ -190,7 +188,7 @@ static struct tally_error *print_totals(struct printer *printer, const struct re
 	return print(printer, &view, &frame);
 }
 
-struct tally_error *printer_totals(struct printer *printer)
+struct tally_error *printer_totals(struct stat_printer *printer)
 {
 	const struct result *result;
 
@@ -205,18 +203,18 @@ struct tally_error *printer_totals(struct printer *printer)
 	return NULL;
 }
 
-void printer_announce(const struct printer *printer, const char *line)
+void printer_announce(const struct stat_printer *printer, const char *line)
 {
 	if (printer->notes.for_people)
 		fprintf(stderr, "%s\n", line);
 }
 
-struct tally_error *printer_close(struct printer *printer)
+struct tally_error *printer_close(struct stat_printer *printer)
 {
 	return sink_close(&printer->sink);
 }
 
-void printer_free(struct printer *printer)
+void printer_free(struct stat_printer *printer)
 {
 	if (printer->locale)
 		freelocale(printer->locale);

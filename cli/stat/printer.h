@@ -8,7 +8,7 @@
 #include "stat/notes.h"
 #include "stat/options.h"
 
-struct printer {
+struct stat_printer {
 	const struct stat_options *options;
 	const struct tally_events *events;
 	struct tabulator *tabulator;
@@ -24,28 +24,28 @@ struct printer {
 	bool has_times;
 };
 
-MUST_CHECK struct tally_error *printer_open(struct printer *printer,
+MUST_CHECK struct tally_error *printer_open(struct stat_printer *printer,
 					    const struct stat_options *options,
 					    const struct tally_events *events);
 
 /* Does, while the command runs, what would otherwise delay the first output. */
-MUST_CHECK struct tally_error *printer_prepare(struct printer *printer,
+MUST_CHECK struct tally_error *printer_prepare(struct stat_printer *printer,
 					       const struct count_table *table);
-MUST_CHECK struct tally_error *printer_interval(struct printer *printer,
+MUST_CHECK struct tally_error *printer_interval(struct stat_printer *printer,
 						const struct count_table *table);
 
 /* `times` is the command's, or NULL. */
-MUST_CHECK struct tally_error *printer_end_run(struct printer *printer,
+MUST_CHECK struct tally_error *printer_end_run(struct stat_printer *printer,
 					       const struct count_table *table,
 					       const struct cpu_time *times);
 
 /* Prints the mean of the runs that have ended since the last call, if there are any. */
-MUST_CHECK struct tally_error *printer_totals(struct printer *printer);
+MUST_CHECK struct tally_error *printer_totals(struct stat_printer *printer);
 
 /* A line on standard error, unless programs are reading that. */
-void printer_announce(const struct printer *printer, const char *line);
+void printer_announce(const struct stat_printer *printer, const char *line);
 
-MUST_CHECK struct tally_error *printer_close(struct printer *printer);
+MUST_CHECK struct tally_error *printer_close(struct stat_printer *printer);
 
 /* Takes a zeroed printer. */
-void printer_free(struct printer *printer);
+void printer_free(struct stat_printer *printer);

@@ -1,63 +1,55 @@
 /* The runs of tally stat: starting the count, waiting, intervals and the end. */
+#include "count/run.h"
 #include "base/clock.h"
-#include "common/interrupt.h"
 #include "common/message.h"
-#include "count/session.h"
 #include "stat/job.h"
-#include "stat/signals.h"
 
-/* Attached tasks are not tally's children, so their end has to be looked for. */
-#define TASK_POLL_NS (50 * NS_PER_MS)
-#define RELAY_DELAY_NS (500 * NS_PER_MS)
-#define TERMINATION_GRACE_NS (2 * NS_PER_SECOND)
-
-struct run {
+struct stat_run {
 	struct stat_job *job;
-	struct session *session;
+	struct count_run *count;
 	uint64_t intervals; /* printed so far */
-	uint64_t enable_at, interval_at, timeout_at, relay_at;
-	int relayed_signal;
+	uint64_t enable_at, interval_at, timeout_at;
 	bool stopped; /* the count is over */
 	bool ended;   /* and so is the command */
 	bool abandon_command;
 };
 
-static void run_free(struct run *run)
+static void run_free(struct stat_run *run)
 {
-	session_close(run->session);
+	count_run_close(run->count);
 }
 
-static struct tally_error *take_reading(struct run *run, bool final)
+static struct tally_error *take_reading(struct stat_run *run, bool final)
 {
 	const struct stat_observer *observer = run->job->observer;
 
-	TRY(session_read(run->session));
+	TRY(count_run_read(run->count));
 	if (!observer)
 		return NULL;
-	return observer->reading(observer->context, run->job, session_table(run->session), final);
+	return observer->reading(observer->context, run->job, count_run_table(run->count), final);
 }
 
 /* Deadlines are multiples of the interval from the start, so that delays do not add up. */
-static struct tally_error *print_interval(struct run *run)
+static struct tally_error *print_interval(struct stat_run *run)
 {
 	const struct stat_options *options = &run->job->options;
 	uint64_t period = options->interval_ms * NS_PER_MS;
 
 	run->stopped = ++run->intervals == options->interval_count;
 	TRY(take_reading(run, run->stopped));
-	TRY(printer_interval(&run->job->printer, session_table(run->session)));
+	TRY(printer_interval(&run->job->printer, count_run_table(run->count)));
 	run->interval_at += (monotonic_ns() - run->interval_at) / period * period + period;
 	return NULL;
 }
 
-static struct tally_error *enable(struct run *run, bool on)
+static struct tally_error *enable(struct stat_run *run, bool on)
 {
-	TRY(session_enable(run->session, on));
+	TRY(count_run_enable(run->count, on));
 	printer_announce(&run->job->printer, on ? "Events enabled" : "Events disabled");
 	return NULL;
 }
 
-static struct tally_error *obey_control(struct run *run)
+static struct tally_error *obey_control(struct stat_run *run)
 {
 	struct control *control = &run->job->control;
 
@@ -71,53 +63,31 @@ static struct tally_error *obey_control(struct run *run)
 	return NULL;
 }
 
-/*
- * The first interrupt is the command's to act on; a second stops the wait for it. One that was sent
- * to the whole process group has reached it already, so it gets time to end before tally passes it
- * on.
- */
-static void heed_interrupt(struct run *run)
+/* The first interrupt is the command's to act on; a second stops the wait for it. */
+static void heed_interrupts(struct stat_run *run)
 {
-	pid_t command = session_workload(run->session)->pid;
-	bool from_terminal;
-	int signal = interrupt_take_only(&from_terminal);
+	unsigned interrupts = count_run_workload(run->count)->interrupts;
 
-	if (command && monotonic_ns() >= run->relay_at) {
-		kill(command, run->relayed_signal);
-		run->relay_at = NEVER;
-	}
-	if (!signal)
-		return;
-	run->abandon_command |= run->job->interrupted || !command;
-	run->job->interrupted = true;
-	if (!from_terminal) {
-		run->relayed_signal = signal;
-		run->relay_at = monotonic_ns() + RELAY_DELAY_NS;
-	}
+	run->job->interrupted |= interrupts > 0;
+	run->abandon_command |= interrupts > (run->job->options.command ? 1 : 0);
 }
 
-static struct tally_error *wait_for_something(struct run *run)
+static struct tally_error *wait_for_something(struct stat_run *run)
 {
 	const struct stat_job *job = run->job;
-	bool watches_tasks = !job->options.command && job->target.tasks.count;
-	uint64_t deadline =
-		MIN(MIN(run->enable_at, run->interval_at), MIN(run->timeout_at, run->relay_at));
+	uint64_t deadline = MIN(MIN(run->enable_at, run->interval_at), run->timeout_at);
 	bool has_input;
 
-	if (watches_tasks)
-		deadline = MIN(deadline, monotonic_ns() + TASK_POLL_NS);
-	TRY(signals_wait(job->control.fd, deadline, &has_input));
+	TRY(count_run_sleep(run->count, job->control.fd, deadline, &has_input));
 	if (has_input)
 		TRY(obey_control(run));
-	heed_interrupt(run);
-	TRY(session_tend(run->session, false, &run->ended));
-	run->ended |= watches_tasks && session_tasks_ended(run->session);
+	TRY(count_run_tend(run->count, false, &run->ended));
+	heed_interrupts(run);
 	return NULL;
 }
 
-static struct tally_error *count_until_stopped(struct run *run)
+static struct tally_error *count_until_stopped(struct stat_run *run)
 {
-	TRY(printer_prepare(&run->job->printer, session_table(run->session)));
 	while (!run->stopped) {
 		TRY(wait_for_something(run));
 
@@ -138,22 +108,19 @@ static struct tally_error *count_until_stopped(struct run *run)
 	TRY(take_reading(run, true));
 	if (run->interval_at == NEVER)
 		return NULL;
-	return printer_interval(&run->job->printer, session_table(run->session));
+	return printer_interval(&run->job->printer, count_run_table(run->count));
 }
 
 /* After --interval-count the command runs on, as under perf; after --timeout it is ended. */
-static struct tally_error *await_command(struct run *run)
+static struct tally_error *await_command(struct stat_run *run)
 {
-	const struct workload *command = session_workload(run->session);
-	int signal = SIGTERM;
+	struct workload *command = count_run_workload(run->count);
 
 	run->enable_at = run->interval_at = NEVER;
 	while (command->pid) {
-		if (monotonic_ns() >= run->timeout_at ||
-		    (run->abandon_command && signal == SIGTERM)) {
-			kill(command->pid, signal);
-			signal = SIGKILL;
-			run->timeout_at = monotonic_ns() + TERMINATION_GRACE_NS;
+		if (run->abandon_command || monotonic_ns() >= run->timeout_at) {
+			workload_terminate(command);
+			run->timeout_at = NEVER;
 		}
 		TRY(wait_for_something(run));
 	}
@@ -165,10 +132,10 @@ static uint64_t after(uint64_t start, uint64_t ms)
 	return ms == NOT_GIVEN ? NEVER : start + ms * NS_PER_MS;
 }
 
-static struct tally_error *open_session(struct run *run)
+static struct tally_error *open_count(struct stat_run *run)
 {
 	const struct stat_job *job = run->job;
-	struct session_options options = {
+	struct count_options options = {
 		.events = job->events,
 		.argv = job->options.command,
 		.cpus = job->target.cpus.count ? &job->target.cpus : NULL,
@@ -180,10 +147,10 @@ static struct tally_error *open_session(struct run *run)
 		.per_thread = job->options.tabulate.aggregation == AGGREGATE_THREAD,
 		.start_disabled = job->options.delay_ms != 0,
 		.aslr = job->options.context.aslr,
-		.prepare_child = restore_for_child,
+		.on_interrupt = INTERRUPT_RELAY_LATE,
 	};
 
-	return session_open(&options, &run->session);
+	return count_run_open(&options, &run->count);
 }
 
 static void keep_status(struct stat_job *job, int status)
@@ -192,16 +159,16 @@ static void keep_status(struct stat_job *job, int status)
 }
 
 /* A command that cannot be run gives 126 or 127, which the error's own status would hide. */
-static struct tally_error *start(struct run *run, bool *started)
+static struct tally_error *start(struct stat_run *run, bool *started)
 {
 	const struct stat_options *options = &run->job->options;
-	const struct workload *command = session_workload(run->session);
+	const struct workload *command = count_run_workload(run->count);
 
 	if (options->delay_ms)
 		printer_announce(&run->job->printer, "Events disabled");
 
-	struct tally_error *error = session_begin(run->session);
-	uint64_t began = session_start_time(run->session);
+	struct tally_error *error = count_run_begin(run->count);
+	uint64_t began = count_run_start_time(run->count);
 
 	*started = !error;
 	run->interval_at = after(began, options->interval_ms);
@@ -214,20 +181,21 @@ static struct tally_error *start(struct run *run, bool *started)
 	return NULL;
 }
 
-/* Results are printed before the session closes, since closing a tracepoint takes a while. */
+/* Results are printed before the count is closed, since closing a tracepoint takes a while. */
 static struct tally_error *count_once(struct stat_job *job, bool is_last, bool *go_on)
 {
-	CLEANUP(run_free) struct run run = { job, .relay_at = NEVER };
-	struct printer *printer = &job->printer;
+	CLEANUP(run_free) struct stat_run run = { job };
+	struct stat_printer *printer = &job->printer;
 
-	TRY(open_session(&run));
+	TRY(open_count(&run));
 	TRY(start(&run, go_on));
 	if (!*go_on)
 		return NULL;
 
-	AUTO_ERROR struct tally_error *failure = count_until_stopped(&run);
+	AUTO_ERROR struct tally_error *failure =
+		printer_prepare(printer, count_run_table(run.count)) ?: count_until_stopped(&run);
 
-	const struct workload *command = session_workload(run.session);
+	const struct workload *command = count_run_workload(run.count);
 	struct cpu_time times;
 
 	run.abandon_command |= failure != NULL;
@@ -235,18 +203,14 @@ static struct tally_error *count_once(struct stat_job *job, bool is_last, bool *
 	TRY(TAKE(failure));
 	keep_status(job, workload_exit_status(command));
 	times = cpu_time_of_usage(&command->usage);
+	if (!job->events->events.count && workload_outlived_reason(command))
+		TRY(notes_on_times(&printer->notes, workload_outlived_reason(command)));
 	/* A run that was cut short would drag the mean down. */
 	if (!job->interrupted || !printer->elapsed.count)
-		TRY(printer_end_run(printer, session_table(run.session),
+		TRY(printer_end_run(printer, count_run_table(run.count),
 				    job->options.command ? &times : NULL));
 	*go_on = !job->interrupted;
 	return is_last || job->interrupted ? printer_totals(printer) : NULL;
-}
-
-static int exec_restored(void *unused, char *const argv[])
-{
-	restore_for_child(unused);
-	return workload_exec(&(struct workload_options){ 0 }, argv);
 }
 
 /* --pre and --post. */
@@ -255,17 +219,14 @@ static struct tally_error *run_hook(struct stat_job *job, const char *option, co
 {
 	char *const argv[] = { "/bin/sh", "-c", (char *)script, NULL };
 	CLEANUP(workload_destroy) struct workload shell = { 0 };
-	bool has_input;
 
 	if (!script)
 		return NULL;
-	TRY(workload_fork(&shell, &(struct workload_options){ argv, exec_restored }));
-	TRY(workload_release(&shell));
-	TRY(workload_await_exec(&shell, argv[0]));
+	TRY(workload_fork(&shell, &(struct workload_options){ argv, .ignores_children = true }));
+	TRY(workload_start(&shell));
 	workload_reap(&shell, true);
-	TRY(signals_wait(-1, 0, &has_input));
 
-	int interrupt = interrupt_take(0);
+	int interrupt = shell.interrupts ? signals_first_interrupt() : 0;
 
 	if (interrupt) {
 		keep_status(job, 128 + interrupt);
@@ -284,6 +245,7 @@ struct tally_error *stat_count(struct stat_job *job)
 	const struct stat_options *options = &job->options;
 	bool go_on = true;
 
+	TRY(signals_ignore_write_failures());
 	TRY(signals_take_over());
 	for (uint64_t number = 1; go_on && (!options->repeat || number <= options->repeat);
 	     number++) {

@@ -19,6 +19,7 @@ enum tally_reading_flag {
 	TALLY_EMULATED = 1 << 0,  /* from the software PMU */
 	TALLY_USER_ONLY = 1 << 1, /* the kernel's share is left out */
 	TALLY_IDLE = 1 << 2,      /* zero because the task did not run */
+	TALLY_INFLATED = 1 << 3,  /* a time or a kernel's count that includes the translation */
 };
 
 /* The strings live as long as whatever gave the reading. */

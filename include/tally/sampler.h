@@ -20,6 +20,7 @@ enum tally_sampler_flag {
 	TALLY_SAMPLE_ADDRESSES = 1 << 2,   /* of the data, for events that have one */
 	TALLY_SAMPLE_SOFT = 1 << 3,        /* on the software PMU, even if there is hardware */
 	TALLY_SAMPLE_NO_SOFT = 1 << 4,     /* never on the software PMU */
+	TALLY_SAMPLE_WHOLE_TREE = 1 << 5,  /* a command ends only when all that it started has */
 };
 
 /* Set `size` to sizeof the struct and zero what you do not use. NULL means all defaults. */
@@ -113,11 +114,18 @@ TALLY_API struct tally_error *tally_sampler_poll(struct tally_sampler *sampler,
  */
 TALLY_API bool tally_sampler_ended(const struct tally_sampler *sampler, int *wait_status);
 
-/* Samples that the kernel dropped, as for a full buffer. It is complete after a stop, or the end.
+/*
+ * Samples that the kernel dropped, as for a full buffer. It is complete after a stop, or the end.
  */
 TALLY_API uint64_t tally_sampler_lost(const struct tally_sampler *sampler);
 
-/* Kills the command if it still runs. Takes NULL. */
+/*
+ * Why some of the work went unsampled, or NULL: a child outlived the command, say. It is complete
+ * after the end, and is then also the last warning. The string is static.
+ */
+TALLY_API const char *tally_sampler_partial(const struct tally_sampler *sampler);
+
+/* Kills the command if it still runs; with TALLY_SAMPLE_WHOLE_TREE, all of it. Takes NULL. */
 TALLY_API void tally_sampler_close(struct tally_sampler *sampler);
 
 #ifdef __cplusplus

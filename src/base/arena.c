@@ -57,6 +57,21 @@ char *arena_strdup(struct arena *arena, const char *string)
 	return arena_strndup(arena, string, strlen(string));
 }
 
+char **arena_copy_words(struct arena *arena, char *const *words)
+{
+	size_t count = 0;
+
+	while (words[count])
+		count++;
+
+	char **copy = arena_alloc(arena, (count + 1) * sizeof(*copy));
+
+	for (size_t i = 0; copy && i < count; i++)
+		if (!(copy[i] = arena_strdup(arena, words[i])))
+			return NULL;
+	return copy;
+}
+
 char *arena_printf(struct arena *arena, const char *format, ...)
 {
 	va_list arguments;

@@ -10,6 +10,8 @@
 		size_t capacity;         \
 	}
 
+typedef ARRAY(const char *) string_list;
+
 /* Makes room for `wanted` elements in all. Returns an error or NULL. */
 #define array_reserve(array, wanted) \
 	array_grow(&(array)->items, &(array)->capacity, (wanted), sizeof(*(array)->items))

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+/* libtally-recording makes these too, with its own copy of this file, and libtally frees them. */
 struct tally_error {
 	enum tally_error_kind kind;
 	int code;
@@ -13,12 +14,14 @@ struct tally_error {
 	char *source;
 	size_t offset;
 	size_t length;
+	bool is_static;
 };
 
 static const struct tally_error no_memory = {
 	.kind = TALLY_ERROR_NO_MEMORY,
 	.code = ENOMEM,
 	.message = "out of memory",
+	.is_static = true,
 };
 
 struct tally_error *error_no_memory(void)
@@ -176,7 +179,7 @@ bool tally_error_position(const struct tally_error *error, size_t *offset, size_
 
 void tally_error_free(struct tally_error *error)
 {
-	if (!error || error == &no_memory)
+	if (!error || error->is_static)
 		return;
 	free(error->message);
 	free(error->remedy);

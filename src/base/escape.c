@@ -62,6 +62,15 @@ void escape_printable(struct text *out, const char *string)
 	append_printable(out, string, false);
 }
 
+size_t printable_width(const char *printable)
+{
+	size_t characters = 0;
+
+	for (; *printable; printable++)
+		characters += (*printable & 0xc0) != 0x80;
+	return characters;
+}
+
 void escape_json(struct text *out, const char *string)
 {
 	text_append_char(out, '"');

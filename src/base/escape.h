@@ -6,6 +6,9 @@
 /* For a terminal: control characters and bytes that are not UTF-8 become \xNN. */
 void escape_printable(struct text *out, const char *string);
 
+/* The columns that printable text takes, at one a character. */
+size_t printable_width(const char *printable);
+
 /* A JSON string with its quotes. Bytes that are not UTF-8 become U+FFFD. */
 void escape_json(struct text *out, const char *string);
 

@@ -4,10 +4,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
-#include <libgen.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
+
+#include "base/claim.h"
 
 struct tally_error *file_read(const char *path, size_t limit, struct text *out)
 {
@@ -122,15 +121,20 @@ int file_write_all(int fd, const void *bytes, size_t size)
 	return 0;
 }
 
-static int write_and_close(int fd, const void *bytes, size_t size)
+/* For files that are yet to be made. */
+static bool is_same_place(const char *first, const char *second)
 {
-	int code = file_write_all(fd, bytes, size);
+	CLEANUP(claim_release) struct claim one = { 0 }, other = { 0 };
 
-	if (!code && fsync(fd))
-		code = errno;
-	if (close(fd) && !code)
-		code = errno;
-	return code;
+	if (error_discard(claim_resolve(&one, first) ?: claim_resolve(&other, second)))
+		return !strcmp(first, second);
+
+	AUTO_FREE char *folder = realpath(one.folder.bytes, NULL);
+	AUTO_FREE char *other_folder = realpath(other.folder.bytes, NULL);
+
+	return !strcmp(folder ?: text_string(&one.folder),
+		       other_folder ?: text_string(&other.folder)) &&
+	       !strcmp(basename(text_string(&one.path)), basename(text_string(&other.path)));
 }
 
 bool file_is_same(const char *input, const char *output)
@@ -141,43 +145,19 @@ bool file_is_same(const char *input, const char *output)
 		return false;
 	if ((strcmp(input, "-") ? stat(input, &first) : fstat(STDIN_FILENO, &first)) ||
 	    stat(output, &second))
-		return !strcmp(input, output);
+		return strcmp(input, "-") && is_same_place(input, output);
 	return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
-struct tally_error *file_check_replaceable(const char *path)
+bool file_is_open_as(const struct stat *file, int fd)
 {
-	AUTO_FREE char *copy = strdup(path);
-	struct stat file;
+	struct stat opened;
 
-	if (!copy)
-		return error_no_memory();
-	if (!stat(path, &file) && !S_ISREG(file.st_mode))
-		return error_input("'%s' is not a regular file, so cannot be replaced", path);
-	if (access(dirname(copy), W_OK | X_OK))
-		return error_input_errno(errno, "cannot create '%s'", path);
-	return NULL;
+	return !fstat(fd, &opened) && opened.st_dev == file->st_dev &&
+	       opened.st_ino == file->st_ino;
 }
 
-struct tally_error *file_replace(const char *path, const void *bytes, size_t size)
+bool file_has_name(const struct stat *file)
 {
-	AUTO_TEXT struct text draft = { 0 };
-
-	TRY(file_check_replaceable(path));
-	text_printf(&draft, "%s.%d.tmp", path, (int)gettid());
-	TRY(text_check(&draft));
-
-	int fd = open(draft.bytes, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-
-	if (fd < 0)
-		return error_system(errno, "cannot create a file beside '%s'", path);
-
-	int code = write_and_close(fd, bytes, size);
-
-	if (!code && rename(draft.bytes, path))
-		code = errno;
-	if (!code)
-		return NULL;
-	unlink(draft.bytes);
-	return error_system(code, "cannot write '%s'", path);
+	return S_ISREG(file->st_mode) && file->st_nlink;
 }

@@ -1,6 +1,8 @@
 /* Whole files. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "base/text.h"
 
 /* Appends the bytes of a file (or pipe) to `out`, and refuses more than `limit` of them. */
@@ -24,8 +26,9 @@ MUST_CHECK int file_write_all(int fd, const void *bytes, size_t size);
 /* Whether writing to `output` would destroy `input`, where "-" is standard input. Takes NULLs. */
 bool file_is_same(const char *input, const char *output);
 
-/* Whether file_replace() can be expected to work, for finding out before a long job. */
-MUST_CHECK struct tally_error *file_check_replaceable(const char *path);
+bool file_is_open_as(const struct stat *file, int fd);
 
-/* Replaces a file atomically: readers, and a failure, see the old contents or the new. */
-MUST_CHECK struct tally_error *file_replace(const char *path, const void *bytes, size_t size);
+/*
+ * Whether it is a regular file in some folder: /dev/fd also leads to deleted ones, and to memory.
+ */
+bool file_has_name(const struct stat *file);

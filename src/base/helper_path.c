@@ -4,6 +4,9 @@
 #include <libgen.h>
 #include <string.h>
 
+/* In libtally.a, the build and then the installation replace it: see cmake/HelperFolder.cmake. */
+__attribute__((section(".tally_helpers"))) char helper_folder[] = TALLY_HELPERS_INSTALLED;
+
 static bool found_in(const char *folder, const char *relative, const char *name, struct text *path)
 {
 	text_truncate(path, 0);
@@ -27,12 +30,17 @@ struct tally_error *helper_path(const char *name, struct text *path)
 	if (found_near("/proc/self/exe", TALLY_HELPERS_FROM_BIN, name, path) ||
 	    (dladdr((void *)helper_path, &library) && strstr(library.dli_fname, "/libtally.so") &&
 	     found_near(library.dli_fname, TALLY_HELPERS_FROM_LIB, name, path)) ||
-	    found_in(TALLY_HELPERS_INSTALLED, ".", name, path))
+	    found_in(helper_folder, ".", name, path))
 		return NULL;
 	TRY(text_check(path));
 	return error_with_remedy(
 		error_unsupported("the helper program '%s' is missing", name),
 		"it belongs beside tally or in %s, and /proc has to be mounted; build or "
 		"install tally again",
-		TALLY_HELPERS_INSTALLED);
+		helper_folder);
+}
+
+bool helper_path_near(const char *command, const char *name, struct text *path)
+{
+	return found_near(command, TALLY_HELPERS_FROM_BIN, name, path);
 }

@@ -8,7 +8,7 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 	return hash ^ hash >> 32;
 }
 
-static uint64_t hash_bytes(const char *bytes, size_t length)
+uint64_t intern_hash(const char *bytes, size_t length)
 {
 	uint64_t hash = length;
 	uint64_t word;
@@ -58,7 +58,7 @@ static struct tally_error *grow(struct intern *table)
 struct tally_error *intern_add(struct intern *table, const void *bytes, size_t length,
 			       size_t *number)
 {
-	struct intern_key key = { bytes, length, hash_bytes(bytes, length) };
+	struct intern_key key = { bytes, length, intern_hash(bytes, length) };
 
 	if (table->keys.count * 2 >= table->slot_count)
 		TRY(grow(table));
@@ -78,7 +78,7 @@ struct tally_error *intern_add(struct intern *table, const void *bytes, size_t l
 
 bool intern_find(const struct intern *table, const void *bytes, size_t length, size_t *number)
 {
-	struct intern_key key = { bytes, length, hash_bytes(bytes, length) };
+	struct intern_key key = { bytes, length, intern_hash(bytes, length) };
 	uint32_t found = table->slot_count ? *find_slot(table, &key) : 0;
 
 	if (found)

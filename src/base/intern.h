@@ -22,3 +22,6 @@ MUST_CHECK struct tally_error *intern_add(struct intern *table, const void *byte
 					  size_t *number);
 bool intern_find(const struct intern *table, const void *bytes, size_t length, size_t *number);
 void intern_free(struct intern *table);
+
+/* The same in every process. */
+uint64_t intern_hash(const char *bytes, size_t length);

@@ -33,6 +33,23 @@ bool parse_unsigned(const char *text, size_t length, uint64_t *value)
 	return parse_digits(text, length, 10, value);
 }
 
+static bool is_blank(char c)
+{
+	return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+bool parse_typed_unsigned(const char *text, size_t length, uint64_t *value)
+{
+	size_t start = 0;
+
+	while (length && is_blank(text[length - 1]))
+		length--;
+	while (start < length && is_blank(text[start]))
+		start++;
+	start += start < length && text[start] == '+';
+	return parse_unsigned(text + start, length - start, value);
+}
+
 bool parse_real(const char *text, double *value, const char **end)
 {
 	/* The program that links the library may have chosen a decimal comma. */

@@ -9,5 +9,8 @@ bool parse_digits(const char *text, size_t length, unsigned base, uint64_t *valu
 /* Decimal, or hex after 0x. A leading 0 does not mean octal. */
 bool parse_unsigned(const char *text, size_t length, uint64_t *value);
 
+/* The same as people type it, and as perf takes it: blanks around it and a + are passed over. */
+bool parse_typed_unsigned(const char *text, size_t length, uint64_t *value);
+
 /* A finite number with a decimal point. With `end`, text may follow, and *end points to it. */
 bool parse_real(const char *text, double *value, const char **end);

@@ -57,7 +57,7 @@ static struct tally_error *map_one_to_one(struct bucket_map *map, const struct c
 		free(map->names.items[--map->names.count]);
 	TRY(array_resize(&map->names, table->places.count));
 	for (size_t i = 0; i < table->places.count; i++) {
-		const struct place *place = &table->places.items[i];
+		const struct count_place *place = &table->places.items[i];
 
 		if (place->cpu < 0)
 			snprintf(name, sizeof(name), "%s-%d", place->comm, place->tid);

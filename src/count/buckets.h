@@ -2,7 +2,7 @@
 #pragma once
 
 #include "count/result.h"
-#include "source/source.h"
+#include "target/count_table.h"
 
 struct bucket_map {
 	enum aggregation aggregation;

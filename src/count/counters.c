@@ -1,4 +1,6 @@
-/* Counting a region of the caller's own code. */
+/*
+ * The public <tally/counters.h>. Reading the caller's own counters is the path that must be fast.
+ */
 #include <tally/counters.h>
 
 #include <errno.h>
@@ -6,15 +8,19 @@
 
 #include "base/escape.h"
 #include "base/sized.h"
-#include "count/choose.h"
 #include "count/lines.h"
+#include "count/others.h"
 #include "count/reading.h"
 #include "count/sources.h"
 #include "count/sum.h"
 #include "kernel/group_read.h"
-#include "source/stopwatch.h"
+#include "launch/choose.h"
+#include "target/stopwatch.h"
 
-/* The usual reading is of one event that had its counter all the time. This is all that it takes.
+#define KNOWN_FLAGS ((TALLY_COUNT_WHOLE_TREE << 1) - 1)
+
+/*
+ * The usual reading is of one event that had its counter all the time. This is all that it takes.
  */
 struct short_cut {
 	const struct cell *now; /* NULL if the line is not that simple */
@@ -27,11 +33,17 @@ struct short_cut {
 
 struct tally_counters {
 	struct tally_events *events;
-	struct count_table table; /* of one place */
-	struct source *kernel;
-	struct source *tool;           /* or NULL */
-	struct session_options target; /* none, which is the caller */
+	struct count_table *table; /* `own_table`, or that of the others' run */
+	struct others others;
+	bool is_translated;
+
+	/* For the caller, at one place. */
+	struct count_table own_table;
+	struct count_source *kernel;
+	struct count_source *tool;   /* or NULL */
+	struct count_options target; /* none, which is the caller */
 	struct stopwatch watch;
+
 	struct line_plans plans;
 	ARRAY(struct cell) zero; /* the table at the last reset */
 	ARRAY(struct delta) deltas;
@@ -52,11 +64,12 @@ static struct short_cut short_cut_for(const struct tally_counters *counters,
 {
 	const struct tally_event *event = plan->event;
 	size_t index = plan->members[0];
-	bool user_only = counters->table.outcomes.items[index].user_only && !event_is_clock(event);
+	bool user_only = counters->table->outcomes.items[index].user_only && !event_is_clock(event);
 
-	if (plan->count > 1 || event->source != SOURCE_KERNEL || event->snapshot)
+	if (counters->others.run || plan->count > 1 || event->source != SOURCE_KERNEL ||
+	    event->snapshot)
 		return (struct short_cut){ 0 };
-	return (struct short_cut){ &counters->table.cells.items[index],
+	return (struct short_cut){ &counters->table->cells.items[index],
 				   &counters->zero.items[index],
 				   plan->name,
 				   event->unit,
@@ -71,10 +84,10 @@ static struct tally_error *plan_readings(struct tally_counters *counters)
 	array_sort(&counters->plans.lines, compare_origins);
 	while (array_last(&counters->plans.lines)->event->changes & ADDED_AS_LEADER)
 		counters->plans.lines.count--;
-	TRY(array_resize(&counters->zero, counters->table.cells.count));
+	TRY(array_resize(&counters->zero, counters->table->cells.count));
 	array_for_each(plan, &counters->plans.lines)
 		TRY(array_push(&counters->short_cuts, short_cut_for(counters, plan)));
-	return array_resize(&counters->deltas, counters->table.cells.count);
+	return array_resize(&counters->deltas, counters->table->outcomes.count);
 }
 
 static struct tally_error *check_refusals(struct count_table *table, bool strict)
@@ -92,23 +105,37 @@ static struct tally_error *check_refusals(struct count_table *table, bool strict
 		       : NULL;
 }
 
-static struct tally_error *open_sources(struct tally_counters *counters, uint64_t flags)
+static struct tally_error *open_for_caller(struct tally_counters *counters, const char *events,
+					   const struct tally_counters_options *chosen)
 {
-
-	struct kernel_options options = { .inherit = flags & TALLY_COUNT_CHILDREN,
+	struct kernel_options options = { .inherit = chosen->flags & TALLY_COUNT_CHILDREN,
 					  .user_reads = true };
-	struct count_table *table = &counters->table;
+	struct count_table *table = &counters->own_table;
 
+	if (chosen->flags & TALLY_COUNT_SOFT)
+		return error_input("the software PMU counts only a command");
+	TRY(tally_events_parse(events, chosen->machine, &counters->events));
 	counters->target.no_inherit = !options.inherit;
 	TRY(table_init(table, counters->events));
-	TRY(table_add_place(table, (struct place){ .tid = 0, .cpu = -1 }));
+	TRY(table_add_place(table, (struct count_place){ .tid = 0, .cpu = -1 }));
 	TRY(kernel_source_new(table, &options, &counters->kernel));
 	TRY(kernel_source_attach(counters->kernel, 0, START_WHEN_ENABLED, false));
 	if (events_use(counters->events, SOURCE_TOOL))
 		TRY(tool_source_new(table, &counters->target, NULL, &counters->tool));
 	stopwatch_start(&counters->watch);
-	TRY(table_settle(table));
-	return check_refusals(table, flags & TALLY_COUNT_STRICT);
+	return table_settle(table);
+}
+
+static struct tally_error *open_events(struct tally_counters *counters, const char *events,
+				       const struct tally_counters_options *chosen)
+{
+	struct others *others = &counters->others;
+
+	TRY(others_are_named(chosen) ? others_open(others, events, chosen, &counters->events)
+				     : open_for_caller(counters, events, chosen));
+	counters->table = others->run ? count_run_table(others->run) : &counters->own_table;
+	counters->is_translated = others->run && events_use(counters->events, SOURCE_SOFT);
+	return check_refusals(counters->table, chosen->flags & TALLY_COUNT_STRICT);
 }
 
 struct tally_error *tally_counters_open(const char *events,
@@ -119,7 +146,7 @@ struct tally_error *tally_counters_open(const char *events,
 
 	*counters = NULL;
 	TRY(sized_copy(&chosen, sizeof(chosen), options));
-	if (chosen.flags & ~(uint64_t)(TALLY_COUNT_CHILDREN | TALLY_COUNT_STRICT))
+	if (chosen.flags & ~(uint64_t)KNOWN_FLAGS)
 		return error_unsupported("libtally %s lacks one of the flags %#" PRIx64,
 					 TALLY_VERSION, chosen.flags);
 
@@ -127,8 +154,12 @@ struct tally_error *tally_counters_open(const char *events,
 
 	if (!opened)
 		return error_no_memory();
-	TRY(tally_events_parse(events, chosen.machine, &opened->events));
-	TRY(open_sources(opened, chosen.flags));
+
+	struct tally_error *error = open_events(opened, events, &chosen);
+
+	if (error && opened->events && chosen.command && !(chosen.flags & TALLY_COUNT_NO_SOFT))
+		return explain_not_emulated(error, opened->events);
+	TRY(error);
 	TRY(plan_readings(opened));
 	*counters = TAKE(opened);
 	return NULL;
@@ -138,7 +169,7 @@ static struct tally_error *enable_tool(struct tally_counters *counters, bool ena
 {
 	if (!counters->tool)
 		return NULL;
-	stopwatch_read(&counters->watch, &counters->table);
+	stopwatch_read(&counters->watch, counters->table);
 	counters->watch.running = enable;
 	return counters->tool->ops->enable(counters->tool, enable);
 }
@@ -146,12 +177,16 @@ static struct tally_error *enable_tool(struct tally_counters *counters, bool ena
 /* The kernel's counters start last and stop first, to count as little of tally as can be. */
 struct tally_error *tally_counters_start(struct tally_counters *counters)
 {
+	if (counters->others.run)
+		return others_enable(&counters->others, true);
 	TRY(enable_tool(counters, true));
 	return counters->kernel->ops->enable(counters->kernel, true);
 }
 
 struct tally_error *tally_counters_stop(struct tally_counters *counters)
 {
+	if (counters->others.run)
+		return others_enable(&counters->others, false);
 	TRY(counters->kernel->ops->enable(counters->kernel, false));
 	return enable_tool(counters, false);
 }
@@ -160,18 +195,47 @@ ALWAYS_INLINE struct tally_error *read_tool(struct tally_counters *counters)
 {
 	if (!counters->tool)
 		return NULL;
-	stopwatch_read(&counters->watch, &counters->table);
+	stopwatch_read(&counters->watch, counters->table);
 	return counters->tool->ops->read(counters->tool);
+}
+
+ALWAYS_INLINE struct tally_error *read_all(struct tally_counters *counters)
+{
+	if (__builtin_expect(counters->others.run != NULL, false))
+		return others_read(&counters->others);
+	kernel_source_read(counters->kernel);
+	return read_tool(counters);
 }
 
 /* The kernel's own reset would leave the times, and so spoil the scaling. */
 struct tally_error *tally_counters_reset(struct tally_counters *counters)
 {
-	TRY(read_tool(counters));
-	kernel_source_read(counters->kernel);
+	TRY(counters->others.run ? others_read(&counters->others) : read_tool(counters));
+	if (counters->kernel)
+		kernel_source_read(counters->kernel);
 	for (size_t i = 0; i < counters->zero.count; i++)
-		counters->zero.items[i] = counters->table.cells.items[i];
+		counters->zero.items[i] = counters->table->cells.items[i];
 	return NULL;
+}
+
+struct tally_error *tally_counters_wait(struct tally_counters *counters, unsigned timeout_ms)
+{
+	if (!counters->others.run)
+		return error_input(
+			"the counters count the calling thread, which cannot be waited for");
+	return others_wait(&counters->others, monotonic_ns() + timeout_ms * NS_PER_MS);
+}
+
+bool tally_counters_ended(const struct tally_counters *counters, int *wait_status)
+{
+	if (counters->others.has_ended && wait_status)
+		*wait_status = count_run_workload(counters->others.run)->wait_status;
+	return counters->others.has_ended;
+}
+
+pid_t tally_counters_pid(const struct tally_counters *counters)
+{
+	return counters->others.run ? count_run_workload(counters->others.run)->pid : 0;
 }
 
 size_t tally_counters_count(const struct tally_counters *counters)
@@ -183,19 +247,29 @@ __attribute__((noinline)) static void make_any_reading(struct tally_counters *co
 						       const struct line_plan *plan,
 						       struct tally_reading *reading)
 {
-	struct place_deltas at = { &counters->table, counters->deltas.items };
+	const struct count_table *table = counters->table;
 	struct sum sum = { 0 };
 
-	for (size_t i = 0; i < plan->count; i++) {
-		size_t index = plan->members[i];
+	for (size_t place = 0; place < table->places.count; place++) {
+		struct place_deltas at = { table, counters->deltas.items,
+					   table->places.items[place].cpu >= 0 };
 
-		counters->deltas.items[index] = delta_between(
-			&counters->events->events.items[index], &counters->zero.items[index],
-			&counters->table.cells.items[index]);
+		for (size_t i = 0; i < plan->count; i++) {
+			size_t event = plan->members[i],
+			       cell = place * table->outcomes.count + event;
+
+			counters->deltas.items[event] = delta_between(
+				&counters->events->events.items[event], &counters->zero.items[cell],
+				&table->cells.items[cell]);
+		}
+		sum_add(&sum, &at, plan->members, plan->count);
 	}
-	sum_add(&sum, &at, plan->members, plan->count);
 	sum_to_reading(&sum, plan->event, reading);
 	reading->name = plan->name;
+	if (counters->is_translated && plan->event->source != SOURCE_SOFT && sum_has_value(&sum)) {
+		reading->flags |= TALLY_INFLATED;
+		reading->note = reading->note ?: "it includes the software PMU's translation";
+	}
 }
 
 ALWAYS_INLINE bool take_short_cut(const struct short_cut *cut, struct tally_reading *reading)
@@ -243,9 +317,9 @@ struct tally_error *tally_counters_read(struct tally_counters *counters, size_t 
 
 	const struct line_plan *plan = &counters->plans.lines.items[index];
 
-	for (size_t i = 0; i < plan->count; i++)
+	for (size_t i = 0; counters->kernel && i < plan->count; i++)
 		kernel_source_read_event(counters->kernel, plan->members[i]);
-	TRY(read_tool(counters));
+	TRY(counters->others.run ? others_read(&counters->others) : read_tool(counters));
 	make_reading(counters, index, reading);
 	return NULL;
 }
@@ -255,8 +329,7 @@ struct tally_error *tally_counters_read_all(struct tally_counters *counters,
 {
 	if (count > tally_counters_count(counters))
 		return too_few_readings(counters, count - 1);
-	kernel_source_read(counters->kernel);
-	TRY(read_tool(counters));
+	TRY(read_all(counters));
 	for (size_t i = 0; i < count; i++)
 		make_reading(counters, i, &readings[i]);
 	return NULL;
@@ -307,9 +380,10 @@ void tally_counters_close(struct tally_counters *counters)
 {
 	if (!counters)
 		return;
+	others_close(&counters->others);
 	source_close(counters->kernel);
 	source_close(counters->tool);
-	table_release(&counters->table);
+	table_release(&counters->own_table);
 	lines_free(&counters->plans);
 	array_free(&counters->zero);
 	array_free(&counters->deltas);

@@ -6,22 +6,6 @@
 
 #include "kernel/counting.h"
 
-struct tally_error *follower_start(struct follower *follower, struct source *kernel,
-				   struct workload *workload)
-{
-	long options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
-		       PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
-
-	TRY(array_push(&follower->tasks, (struct followed_task){ workload->pid, 0 }));
-	if (ptrace(PTRACE_SEIZE, workload->pid, NULL, options))
-		return error_with_remedy(
-			error_system(errno, "--per-thread follows a command's threads with ptrace"),
-			"allow ptrace, or attach to the running command with -p");
-	follower->kernel = kernel;
-	follower->workload = workload;
-	return NULL;
-}
-
 static struct followed_task *find_task(const struct follower *follower, pid_t tid)
 {
 	array_for_each(task, &follower->tasks)
@@ -30,15 +14,15 @@ static struct followed_task *find_task(const struct follower *follower, pid_t ti
 	return NULL;
 }
 
-static struct tally_error *adopt(struct follower *follower, pid_t tid, bool counting)
+static struct tally_error *adopt(struct follower *follower, pid_t tid)
 {
 	struct count_table *table = follower->kernel->table;
 	size_t place = table->places.count;
 
-	TRY(table_add_place(table, (struct place){ tid, -1 }));
+	TRY(table_add_place(table, (struct count_place){ tid, -1 }));
 	TRY(array_push(&follower->tasks, (struct followed_task){ tid, place }));
 	return kernel_source_attach(follower->kernel, place,
-				    counting ? START_NOW : START_WHEN_ENABLED, false);
+				    follower->counting ? START_NOW : START_WHEN_ENABLED, false);
 }
 
 static void forget(struct follower *follower, struct followed_task *task)
@@ -86,14 +70,12 @@ static void resume(pid_t tid, int status)
 	ptrace(job_control ? PTRACE_LISTEN : PTRACE_CONT, tid, NULL, pending_signal(status));
 }
 
-static struct tally_error *handle_stop(struct follower *follower, pid_t tid, int status,
-				       bool counting)
+static struct tally_error *handle_stop(struct follower *follower, pid_t tid, int status)
 {
 	if (ptrace_event(status) == PTRACE_EVENT_EXEC)
 		follow_exec(follower, tid);
 
-	struct tally_error *error =
-		find_task(follower, tid) ? NULL : adopt(follower, tid, counting);
+	struct tally_error *error = find_task(follower, tid) ? NULL : adopt(follower, tid);
 	const struct followed_task *task = find_task(follower, tid);
 
 	if (task)
@@ -102,29 +84,35 @@ static struct tally_error *handle_stop(struct follower *follower, pid_t tid, int
 	return error;
 }
 
-struct tally_error *follower_tend(struct follower *follower, bool block, bool counting)
+static void observe(void *context, pid_t tid, int status)
 {
-	struct workload *workload = follower->workload;
+	struct follower *follower = context;
+	struct followed_task *task = find_task(follower, tid);
+	struct tally_error *error = NULL;
 
-	while (workload->pid) {
-		struct rusage usage;
-		int status;
-		pid_t tid = (pid_t)TEMP_FAILURE_RETRY(
-			wait4(-1, &status, __WALL | (block ? 0 : WNOHANG), &usage));
-		struct followed_task *task = find_task(follower, tid);
+	if (WIFSTOPPED(status))
+		error = handle_stop(follower, tid, status);
+	else if (task)
+		forget(follower, task);
+	if (follower->error)
+		tally_error_free(error);
+	else
+		follower->error = error;
+}
 
-		if (tid <= 0)
-			return tid ? error_system(errno, "cannot wait for the command") : NULL;
-		if (WIFSTOPPED(status))
-			TRY(handle_stop(follower, tid, status, counting));
-		else if (task)
-			forget(follower, task);
-		if (tid == workload->pid && !WIFSTOPPED(status)) {
-			workload->wait_status = status;
-			workload->usage = usage;
-			workload->pid = 0;
-		}
-	}
+struct tally_error *follower_start(struct follower *follower, struct count_source *kernel,
+				   struct workload *workload)
+{
+	long options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
+		       PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
+
+	TRY(array_push(&follower->tasks, (struct followed_task){ workload->pid, 0 }));
+	if (ptrace(PTRACE_SEIZE, workload->pid, NULL, options))
+		return error_with_remedy(
+			error_system(errno, "--per-thread follows a command's threads with ptrace"),
+			"allow ptrace, or attach to the running command with -p");
+	follower->kernel = kernel;
+	workload_observe(workload, observe, follower);
 	return NULL;
 }
 
@@ -140,10 +128,7 @@ static void release(pid_t tid)
 
 void follower_stop(struct follower *follower)
 {
-	if (follower->kernel && follower->workload->pid) {
-		kill(follower->workload->pid, SIGKILL);
-		error_discard(follower_tend(follower, true, false));
-	}
+	tally_error_free(TAKE(follower->error));
 	array_for_each(task, &follower->tasks)
 		if (follower->kernel)
 			release(task->tid);

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "source/source.h"
-#include "source/workload.h"
+#include "launch/workload.h"
+#include "target/count_table.h"
 
 struct followed_task {
 	pid_t tid;
@@ -13,17 +13,18 @@ struct followed_task {
 };
 
 struct follower {
-	struct source *kernel; /* NULL until it follows */
-	struct workload *workload;
+	struct count_source *kernel;       /* NULL until it follows */
+	bool counting;                     /* so a new thread starts at once */
+	struct tally_error *error;         /* the first since it was last taken */
 	ARRAY(struct followed_task) tasks; /* the live ones */
 };
 
-/* The workload is still held, and has the table's first place. */
-MUST_CHECK struct tally_error *follower_start(struct follower *follower, struct source *kernel,
-					      struct workload *workload);
+/*
+ * The workload is still held, and has the table's first place. Its threads are dealt with whenever
+ * it is reaped, which takes signals_take_over().
+ */
+MUST_CHECK struct tally_error *
+follower_start(struct follower *follower, struct count_source *kernel, struct workload *workload);
 
-/* Deals with the threads that have stopped or ended; with `block`, until the workload has. */
-MUST_CHECK struct tally_error *follower_tend(struct follower *follower, bool block, bool counting);
-
-/* Lets go of the threads that are left. Takes a zeroed follower. */
+/* Lets go of the threads that the workload has left. Takes a zeroed follower. */
 void follower_stop(struct follower *follower);

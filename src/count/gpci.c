@@ -1,5 +1,7 @@
 #include "count/gpci.h"
 
+#include <inttypes.h>
+
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/hex_text.h"
@@ -131,4 +133,43 @@ uint64_t gpci_value(const struct gpci_buffer *buffer, size_t element,
 
 	cursor_bytes(&cursor, counter->offset);
 	return counter->length ? cursor_unsigned(&cursor, counter->length) : 0;
+}
+
+struct tally_error *gpci_keep_one(struct tally_machine *machine, uint64_t offset, uint64_t length,
+				  gpci_counter_list *counters)
+{
+	struct gpci_counter chosen = {
+		arena_printf(&machine->arena, "offset=%" PRIu64 ",length=%" PRIu64, offset, length),
+		offset,
+		length,
+	};
+
+	array_for_each(counter, counters)
+		if (counter->offset == chosen.offset && counter->length == chosen.length)
+			chosen.name = counter->name;
+	counters->count = 0;
+	return chosen.name ? array_push(counters, chosen) : error_no_memory();
+}
+
+struct tally_error *gpci_check_counters(const struct tally_machine *machine,
+					const struct gpci_buffer *buffer,
+					const gpci_counter_list *counters)
+{
+	if (!counters->count && !machine_pmu_by_name(machine, "hv_gpci"))
+		return error_with_remedy(
+			error_input("this machine has no hv_gpci PMU to name the counters"),
+			"give a POWER machine's snapshot with --machine, or --offset and --length");
+	if (!counters->count)
+		return error_with_remedy(
+			error_input("hv_gpci has no event for request %#" PRIx32, buffer->request),
+			"name a counter with --offset and --length");
+	array_for_each(counter, counters)
+		if (buffer->element_count && !gpci_counter_fits(buffer, counter))
+			return error_with_remedy(
+				error_input("%s, %" PRIu64 " bytes at offset %" PRIu64
+					    ", does not fit in an element of %u bytes",
+					    counter->name, counter->length, counter->offset,
+					    buffer->element_size),
+				"name one that does with --offset and --length");
+	return NULL;
 }

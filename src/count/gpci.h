@@ -43,3 +43,12 @@ bool gpci_counter_fits(const struct gpci_buffer *buffer, const struct gpci_count
 /* The counter must fit. */
 uint64_t gpci_value(const struct gpci_buffer *buffer, size_t element,
 		    const struct gpci_counter *counter);
+
+/* Leaves only the counter at that place, under its name in sysfs if it has one. */
+MUST_CHECK struct tally_error *gpci_keep_one(struct tally_machine *machine, uint64_t offset,
+					     uint64_t length, gpci_counter_list *counters);
+
+/* An error unless there are counters, and each fits in an element. */
+MUST_CHECK struct tally_error *gpci_check_counters(const struct tally_machine *machine,
+						   const struct gpci_buffer *buffer,
+						   const gpci_counter_list *counters);

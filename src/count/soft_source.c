@@ -1,9 +1,10 @@
-/* The software PMU as a source of counts. It counts all the time; stopping is done by subtraction.
+/*
+ * The software PMU as a source of counts. It counts all the time; stopping is done by subtraction.
  */
 #include <string.h>
 
 #include "count/sources.h"
-#include "soft/soft.h"
+#include "soft/host/soft.h"
 
 struct followed_thread {
 	size_t place;
@@ -12,7 +13,7 @@ struct followed_thread {
 };
 
 struct soft_source {
-	struct source source;
+	struct count_source source;
 	struct soft_pmu *pmu;
 	enum soft_places places;
 	bool enabled;
@@ -40,7 +41,7 @@ static struct tally_error *find_place(struct soft_source *soft, const struct sof
 		    !intern_find(&soft->claimed, place, sizeof(*place), &number))
 			break;
 	if (*place == table->places.count)
-		TRY(table_add_place(table, (struct place){ thread->tid, -1 }));
+		TRY(table_add_place(table, (struct count_place){ thread->tid, -1 }));
 	TRY(intern_add(&soft->claimed, place, sizeof(*place), &number));
 	while (intern_find(&soft->claimed, &soft->first_unclaimed, sizeof(*place), &number))
 		soft->first_unclaimed++;
@@ -77,7 +78,7 @@ static void add_progress(struct soft_source *soft, struct followed_thread *follo
 		memcpy(table->places.items[followed->place].comm, thread->comm, COMM_SIZE - 1);
 }
 
-static struct tally_error *read_soft(struct source *source)
+static struct tally_error *read_soft(struct count_source *source)
 {
 	struct soft_source *soft = CONTAINER_OF(source, struct soft_source, source);
 	const struct soft_thread *threads;
@@ -105,14 +106,14 @@ static struct tally_error *read_soft(struct source *source)
 	return NULL;
 }
 
-static struct tally_error *enable_soft(struct source *source, bool enable)
+static struct tally_error *enable_soft(struct count_source *source, bool enable)
 {
 	TRY(read_soft(source));
 	CONTAINER_OF(source, struct soft_source, source)->enabled = enable;
 	return NULL;
 }
 
-static void close_soft(struct source *source)
+static void close_soft(struct count_source *source)
 {
 	struct soft_source *soft = CONTAINER_OF(source, struct soft_source, source);
 
@@ -145,7 +146,7 @@ static unsigned claim_events(struct count_table *table)
 }
 
 struct tally_error *soft_source_new(struct count_table *table, enum soft_places places, bool aslr,
-				    struct workload_options *launch, struct source **source)
+				    struct soft_pmu **pmu, struct count_source **source)
 {
 	static const struct source_ops ops = { enable_soft, read_soft, close_soft };
 	struct soft_source *soft = calloc(1, sizeof(*soft));
@@ -156,7 +157,6 @@ struct tally_error *soft_source_new(struct count_table *table, enum soft_places 
 	*source = &soft->source;
 	TRY(soft_pmu_open(&(struct soft_options){ .events = claim_events(table), .aslr = aslr },
 			  &soft->pmu));
-	launch->exec = soft_pmu_exec;
-	launch->context = soft->pmu;
+	*pmu = soft->pmu;
 	return NULL;
 }

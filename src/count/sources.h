@@ -1,13 +1,13 @@
 /* The sources of counts besides the kernel. */
 #pragma once
 
-#include "count/session.h"
+#include "count/run.h"
 
 /* duration_time, user_time and system_time. Options without a target mean the caller. */
 MUST_CHECK struct tally_error *tool_source_new(struct count_table *table,
-					       const struct session_options *options,
+					       const struct count_options *options,
 					       const struct workload *workload,
-					       struct source **source);
+					       struct count_source **source);
 
 enum soft_places {
 	SOFT_AT_FIRST_PLACE,
@@ -15,7 +15,7 @@ enum soft_places {
 	SOFT_PLACE_PER_THREAD,
 };
 
-/* The software PMU. Sets the exec function that starts a command under it. */
+/* The software PMU. *pmu, which the source owns, is to run the command on. */
 MUST_CHECK struct tally_error *soft_source_new(struct count_table *table, enum soft_places places,
-					       bool aslr, struct workload_options *launch,
-					       struct source **source);
+					       bool aslr, struct soft_pmu **pmu,
+					       struct count_source **source);

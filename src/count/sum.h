@@ -3,7 +3,7 @@
 
 #include <tally/reading.h>
 
-#include "source/source.h"
+#include "target/count_table.h"
 
 /* What one cell counted over some stretch of time. */
 struct delta {

@@ -124,7 +124,7 @@ static struct tally_error *add_up(struct tabulator *tabulator, const struct coun
 	return NULL;
 }
 
-/* A run's table goes with its session. There are few distinct notes, so memory stays flat. */
+/* A table goes with its run. There are few distinct notes, so memory stays flat. */
 static struct tally_error *keep_string(struct tabulator *tabulator, const char **string)
 {
 	size_t number;

@@ -1,6 +1,6 @@
 /* The times that tally measures itself. */
 #include "count/sources.h"
-#include "source/cpu_time.h"
+#include "target/cpu_time.h"
 
 /* The times of one task or CPU, of the command, or of the caller. */
 struct account {
@@ -9,8 +9,8 @@ struct account {
 };
 
 struct tool_source {
-	struct source source;
-	const struct session_options *options;
+	struct count_source source;
+	const struct count_options *options;
 	const struct workload *workload;
 	bool enabled;
 	const char *partial;
@@ -26,7 +26,7 @@ static bool read_task(struct tool_source *tool, pid_t id, bool whole_process, st
 
 static bool read_time(struct tool_source *tool, size_t index, struct cpu_time *time)
 {
-	const struct session_options *options = tool->options;
+	const struct count_options *options = tool->options;
 
 	if (options->task_count)
 		return read_task(tool, options->tasks[index], options->whole_processes, time);
@@ -86,7 +86,7 @@ static void fill_cpu_time(struct tool_source *tool, size_t event, bool user)
 	tool->source.table->outcomes.items[event].partial = tool->partial;
 }
 
-static struct tally_error *read_tool(struct source *source)
+static struct tally_error *read_tool(struct count_source *source)
 {
 	struct tool_source *tool = CONTAINER_OF(source, struct tool_source, source);
 	struct count_table *table = source->table;
@@ -105,14 +105,14 @@ static struct tally_error *read_tool(struct source *source)
 	return NULL;
 }
 
-static struct tally_error *enable_tool(struct source *source, bool enable)
+static struct tally_error *enable_tool(struct count_source *source, bool enable)
 {
 	TRY(read_tool(source));
 	CONTAINER_OF(source, struct tool_source, source)->enabled = enable;
 	return NULL;
 }
 
-static void close_tool(struct source *source)
+static void close_tool(struct count_source *source)
 {
 	struct tool_source *tool = CONTAINER_OF(source, struct tool_source, source);
 
@@ -120,9 +120,8 @@ static void close_tool(struct source *source)
 	free(tool);
 }
 
-struct tally_error *tool_source_new(struct count_table *table,
-				    const struct session_options *options,
-				    const struct workload *workload, struct source **source)
+struct tally_error *tool_source_new(struct count_table *table, const struct count_options *options,
+				    const struct workload *workload, struct count_source **source)
 {
 	static const struct source_ops ops = { enable_tool, read_tool, close_tool };
 	struct tool_source *tool = calloc(1, sizeof(*tool));

@@ -8,14 +8,14 @@
 #include "machine/tracepoint.h"
 #include "machine/vendor/vendor.h"
 
-struct walk {
+struct catalog_walk {
 	struct tally_machine *machine;
 	enum catalog_kind kind;
 	event_entry_visitor *visit;
 	void *context;
 };
 
-static const char *hardware_note(const struct walk *walk)
+static const char *hardware_note(const struct catalog_walk *walk)
 {
 	return walk->machine->pmus.items[0]->is_stand_in ? "no PMU here" : NULL;
 }
@@ -27,7 +27,7 @@ static enum catalog_kind kind_of(const struct generic_event *event)
 	return generic_is_hardware(event) ? CATALOG_HARDWARE : CATALOG_SOFTWARE;
 }
 
-static struct tally_error *walk_generic(const struct walk *walk)
+static struct tally_error *walk_generic(const struct catalog_walk *walk)
 {
 	for (const struct generic_event *event = generic_events; event->name; event++) {
 		struct event_entry entry = { kind_of(event), event->name, event->other_name };
@@ -40,7 +40,7 @@ static struct tally_error *walk_generic(const struct walk *walk)
 	return NULL;
 }
 
-static struct tally_error *walk_caches(const struct walk *walk)
+static struct tally_error *walk_caches(const struct catalog_walk *walk)
 {
 	char name[PMU_NAME_LIMIT];
 	struct event_entry entry = { CATALOG_CACHE, name, .note = hardware_note(walk) };
@@ -59,7 +59,7 @@ static void entry_free(struct event_entry *entry)
 static struct tally_error *visit_alias(void *context, struct pmu *pmu,
 				       const struct pmu_alias *alias)
 {
-	const struct walk *walk = context;
+	const struct catalog_walk *walk = context;
 	CLEANUP(entry_free)
 	struct event_entry entry = { .kind = walk->kind,
 				     .pmu = pmu->name,
@@ -86,7 +86,7 @@ static struct tally_error *visit_alias(void *context, struct pmu *pmu,
 	return walk->visit(walk->context, &entry);
 }
 
-static struct tally_error *walk_aliases(struct walk *walk, struct pmu *pmu)
+static struct tally_error *walk_aliases(struct catalog_walk *walk, struct pmu *pmu)
 {
 	TRY(pmu_list_aliases(pmu));
 	array_for_each(listed, &pmu->aliases) {
@@ -98,7 +98,7 @@ static struct tally_error *walk_aliases(struct walk *walk, struct pmu *pmu)
 	return NULL;
 }
 
-static struct tally_error *walk_pmus(struct walk *walk)
+static struct tally_error *walk_pmus(struct catalog_walk *walk)
 {
 	array_for_each(pmu, &walk->machine->pmus)
 		TRY(walk->kind == CATALOG_SYSFS ? walk_aliases(walk, *pmu)
@@ -108,7 +108,7 @@ static struct tally_error *walk_pmus(struct walk *walk)
 
 static struct tally_error *visit_tracepoint(void *context, const char *system, const char *name)
 {
-	const struct walk *walk = context;
+	const struct catalog_walk *walk = context;
 	char joined[2 * PMU_NAME_LIMIT];
 	uint64_t id;
 
@@ -121,7 +121,7 @@ static struct tally_error *visit_tracepoint(void *context, const char *system, c
 struct tally_error *event_catalog_each(struct tally_machine *machine, enum catalog_kind kind,
 				       event_entry_visitor *visit, void *context)
 {
-	struct walk walk = { machine, kind, visit, context };
+	struct catalog_walk walk = { machine, kind, visit, context };
 	struct pmu *soft;
 
 	TRY(machine_load_pmus(machine));

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/number.h"
 #include "event/suggest.h"
 #include "event/terms.h"
 #include "machine/vendor/vendor.h"
@@ -15,7 +14,7 @@ struct setting {
 	const struct term *term;
 };
 
-struct encoder {
+struct event_encoder {
 	const struct written *written;
 	struct tally_event *event;
 	const struct token *event_name; /* where the user named an event, if they did */
@@ -27,7 +26,7 @@ struct encoder {
 	ARRAY(struct setting) settings; /* the user's, then the alias's */
 };
 
-static void encoder_free(struct encoder *encoder)
+static void encoder_free(struct event_encoder *encoder)
 {
 	syntax_free(&encoder->alias_tree);
 	array_free(&encoder->common);
@@ -49,14 +48,6 @@ static const struct term *written_term(const struct written *written, size_t ind
 	return &written->tree->terms.items[written->syntax->first_term + index];
 }
 
-bool parse_raw_code(const char *name, bool allow_0x, uint64_t *code)
-{
-	if (*name != 'r' && *name != 'R')
-		return false;
-	name += allow_0x && !strncasecmp(name + 1, "0x", 2) ? 3 : 1;
-	return parse_digits(name, strlen(name), 16, code);
-}
-
 struct tally_event written_blank(const struct written *written, struct pmu *pmu)
 {
 	return (struct tally_event){
@@ -76,8 +67,8 @@ void encode_generic(const struct generic_event *generic, struct tally_event *eve
 	event->source = generic->source;
 	event->attr.perf.type = generic->type;
 	event->attr.perf.config = generic->config;
-	if (generic_is_hardware(generic) && pmu_is_hybrid(event->pmu))
-		event->attr.perf.config |= (uint64_t)event->pmu->type << PERF_PMU_TYPE_SHIFT;
+	if (generic_is_hardware(generic))
+		event->attr.perf.config |= pmu_generic_bits(event->pmu);
 }
 
 struct tally_error *encode_common_terms(const struct written *written, struct tally_event *event)
@@ -113,7 +104,7 @@ static struct tally_error *check_value(const struct pmu_format *format, const st
 }
 
 /* Looks `name` up as an event of the PMU; *found says whether it is one. */
-static struct tally_error *find_event(struct encoder *encoder, const char *name, bool *found)
+static struct tally_error *find_event(struct event_encoder *encoder, const char *name, bool *found)
 {
 	struct pmu *pmu = encoder->event->pmu;
 
@@ -127,7 +118,7 @@ static struct tally_error *find_event(struct encoder *encoder, const char *name,
 	return NULL;
 }
 
-static struct tally_error *take_event_name(struct encoder *encoder, const struct token *name)
+static struct tally_error *take_event_name(struct event_encoder *encoder, const struct token *name)
 {
 	const struct token *earlier = encoder->event_name;
 	bool found;
@@ -144,7 +135,7 @@ static struct tally_error *take_event_name(struct encoder *encoder, const struct
 }
 
 /* Sorts one of the user's terms into a common term, a field's value or an event's name. */
-static struct tally_error *classify(struct encoder *encoder, const struct term *term)
+static struct tally_error *classify(struct event_encoder *encoder, const struct term *term)
 {
 	struct pmu *pmu = encoder->event->pmu;
 	struct term raw = { .name = term->name, .value = term->name, .is_number = true };
@@ -170,7 +161,7 @@ static struct tally_error *classify(struct encoder *encoder, const struct term *
 }
 
 /* A generic event's number has no fields, so cycles with cmask=1 needs the PMU's own encoding. */
-static struct tally_error *resolve_generic(struct encoder *encoder)
+static struct tally_error *resolve_generic(struct event_encoder *encoder)
 {
 	bool sets_config = false;
 
@@ -194,7 +185,7 @@ static bool is_parameter(const struct term *term)
 	return term->value.text && !strcmp(term->value.text, "?");
 }
 
-static bool user_gave(const struct encoder *encoder, const struct term *parameter)
+static bool user_gave(const struct event_encoder *encoder, const struct term *parameter)
 {
 	array_for_each(setting, &encoder->settings)
 		if (!strcasecmp(setting->format->name, parameter->name.text))
@@ -202,7 +193,7 @@ static bool user_gave(const struct encoder *encoder, const struct term *paramete
 	return false;
 }
 
-static struct tally_error *check_parameters(const struct encoder *encoder)
+static struct tally_error *check_parameters(const struct event_encoder *encoder)
 {
 	AUTO_TEXT struct text names = { 0 }, example = { 0 };
 
@@ -221,7 +212,7 @@ static struct tally_error *check_parameters(const struct encoder *encoder)
 		text_string(&example));
 }
 
-static struct tally_error *apply_alias_term(struct encoder *encoder, const struct term *term)
+static struct tally_error *apply_alias_term(struct event_encoder *encoder, const struct term *term)
 {
 	const struct pmu_format *format;
 
@@ -235,7 +226,7 @@ static struct tally_error *apply_alias_term(struct encoder *encoder, const struc
 	return array_push(&encoder->settings, (struct setting){ format, term });
 }
 
-static struct tally_error *apply_alias(struct encoder *encoder)
+static struct tally_error *apply_alias(struct event_encoder *encoder)
 {
 	const struct pmu_alias *alias = encoder->alias;
 	struct tally_event *event = encoder->event;
@@ -256,7 +247,7 @@ static struct tally_error *apply_alias(struct encoder *encoder)
 	return NULL;
 }
 
-static struct tally_error *apply_event_name(struct encoder *encoder)
+static struct tally_error *apply_event_name(struct event_encoder *encoder)
 {
 	if (encoder->is_generic)
 		TRY(resolve_generic(encoder));
@@ -264,7 +255,7 @@ static struct tally_error *apply_event_name(struct encoder *encoder)
 }
 
 /* As in perf, fields are ORed in. The first `typed` settings are the user's. */
-static struct tally_error *apply_settings(struct encoder *encoder, size_t typed)
+static struct tally_error *apply_settings(struct event_encoder *encoder, size_t typed)
 {
 	union event_attr *attr = &encoder->event->attr;
 
@@ -292,7 +283,7 @@ static struct tally_error *apply_settings(struct encoder *encoder, size_t typed)
 struct tally_error *encode_pmu_terms(const struct written *written, const struct pmu_alias *alias,
 				     struct tally_event *event)
 {
-	CLEANUP(encoder_free) struct encoder encoder = { written, event, .alias = alias };
+	CLEANUP(encoder_free) struct event_encoder encoder = { written, event, .alias = alias };
 
 	if (alias)
 		encoder.event_name = &written->syntax->first;

@@ -29,6 +29,3 @@ void encode_generic(const struct generic_event *generic, struct tally_event *eve
 MUST_CHECK struct tally_error *encode_pmu_terms(const struct written *written,
 						const struct pmu_alias *alias,
 						struct tally_event *event);
-
-/* rNNN. With `allow_0x`, as between slashes, also r0xNNN. */
-bool parse_raw_code(const char *name, bool allow_0x, uint64_t *code);

@@ -8,6 +8,7 @@ enum {
 	METRIC_CONFIG = 0x8000, /* with the metric's number in bits 8 to 10 */
 	METRIC_NUMBER_BITS = 0x0700,
 	EVENT_AND_UMASK_BITS = 0xffff,
+	MEM_LOADS_AUX_CONFIG = 0x8203,
 };
 
 static size_t config_index(unsigned word)
@@ -49,15 +50,15 @@ bool event_is_clock(const struct tally_event *event)
 	       event_is(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
 }
 
-static bool is_raw_on_topdown_pmu(const struct tally_event *event)
+static bool is_raw_on_pmu_with(const struct tally_event *event, const char *alias)
 {
 	return event->pmu && event->pmu->is_core && event->attr.perf.type == event->pmu->type &&
-	       pmu_has_alias(event->pmu, "slots");
+	       pmu_has_alias(event->pmu, alias);
 }
 
 bool event_is_slots(const struct tally_event *event)
 {
-	return event->attr.perf.config == SLOTS_CONFIG && is_raw_on_topdown_pmu(event);
+	return event->attr.perf.config == SLOTS_CONFIG && is_raw_on_pmu_with(event, "slots");
 }
 
 bool event_is_topdown_metric(const struct tally_event *event)
@@ -65,13 +66,28 @@ bool event_is_topdown_metric(const struct tally_event *event)
 	uint64_t code = event->attr.perf.config & EVENT_AND_UMASK_BITS;
 
 	return (code & ~(uint64_t)METRIC_NUMBER_BITS) == METRIC_CONFIG &&
-	       is_raw_on_topdown_pmu(event);
+	       is_raw_on_pmu_with(event, "slots");
+}
+
+bool event_is_mem_loads_aux(const struct tally_event *event)
+{
+	return (event->attr.perf.config & EVENT_AND_UMASK_BITS) == MEM_LOADS_AUX_CONFIG &&
+	       is_raw_on_pmu_with(event, "mem-loads-aux");
 }
 
 bool event_same_privilege(const struct tally_event *a, const struct tally_event *b)
 {
 	return a->attr.perf.exclude_user == b->attr.perf.exclude_user &&
 	       a->attr.perf.exclude_kernel == b->attr.perf.exclude_kernel;
+}
+
+/* `rest` is the event's terms, a slash and modifiers. After a PMU's slash those take no colon. */
+static void format_under_pmu(struct text *out, const char *pmu, const char *name, const char *rest)
+{
+	const char *slash = strrchr(rest, '/') ?: rest + strlen(rest);
+
+	text_printf(out, "%s/%s%s%.*s/%s", pmu, name, slash == rest ? "" : ",", (int)(slash - rest),
+		    rest, slash + strspn(slash, "/: "));
 }
 
 void event_format_with_pmu(const struct tally_event *event, struct text *out)
@@ -89,7 +105,7 @@ void event_format_with_pmu(const struct tally_event *event, struct text *out)
 	else if (event->pmu && pmu_matches(event->pmu, pattern))
 		text_printf(out, "%s/%s", pmu, rest);
 	else
-		text_printf(out, "%s/%s%s%s", pmu, pattern, *rest == '/' ? "" : ",", rest);
+		format_under_pmu(out, pmu, pattern, rest);
 }
 
 const char *tally_event_name(const struct tally_event *event)

@@ -10,6 +10,7 @@ enum {
 	EVENT_LIMIT = 1 << 16,      /* events in one list, after expansion */
 	ATTR_SIZE_WITH_CONFIG3 = 136,
 	SLOTS_CONFIG = 0x400,
+	MOST_PRECISE = 3, /* of precise_ip */
 };
 
 /* Room for config3, which is newer than some of the kernel headers that tally is built with. */
@@ -131,6 +132,9 @@ bool event_is_clock(const struct tally_event *event);
 /* Intel's topdown events, known by their encoding. */
 bool event_is_slots(const struct tally_event *event);
 bool event_is_topdown_metric(const struct tally_event *event);
+
+/* What has to count beside mem-loads, from Sapphire Rapids and Alder Lake on. */
+bool event_is_mem_loads_aux(const struct tally_event *event);
 
 /* Whether two events leave out the same privilege levels. */
 bool event_same_privilege(const struct tally_event *a, const struct tally_event *b);

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/number.h"
+
 #define HARDWARE(id) SOURCE_KERNEL, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
 #define SOFTWARE(id) SOURCE_KERNEL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id
 #define TOOL(id) SOURCE_TOOL, PERF_TYPE_SOFTWARE, TOOL_##id
@@ -144,4 +146,12 @@ bool generic_cache_name(unsigned index, char name[PMU_NAME_LIMIT])
 	snprintf(name, PMU_NAME_LIMIT, "%s-%s%s", caches[cache][0], operations[operation][!misses],
 		 misses ? "-misses" : "");
 	return cache_allows(cache, operation);
+}
+
+bool parse_raw_code(const char *name, bool allow_0x, uint64_t *code)
+{
+	if (*name != 'r' && *name != 'R')
+		return false;
+	name += allow_0x && !strncasecmp(name + 1, "0x", 2) ? 3 : 1;
+	return parse_digits(name, strlen(name), 16, code);
 }

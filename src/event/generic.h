@@ -31,3 +31,6 @@ enum {
 
 /* The usual name of cache event 0, 1...; false for a combination that does not exist. */
 bool generic_cache_name(unsigned index, char name[PMU_NAME_LIMIT]);
+
+/* rNNN. With `allow_0x`, as between slashes, also r0xNNN. */
+bool parse_raw_code(const char *name, bool allow_0x, uint64_t *code);

@@ -2,10 +2,6 @@
 
 #include <string.h>
 
-enum {
-	MOST_PRECISE = 3
-};
-
 /* b asks perf to share counters through BPF, which changes no count. */
 static const char letters[] = "ukhIGHpPSDWeb";
 

@@ -3,8 +3,8 @@
 
 #include "event/resolve.h"
 #include "event/suggest.h"
-#include "machine/soft_event.h"
 #include "machine/vendor/vendor.h"
+#include "soft/abi/event.h"
 
 /* The PMU that the kernel gives an event to. */
 static struct pmu *pmu_for(const struct tally_machine *machine, uint32_t type, uint64_t config)
@@ -30,8 +30,8 @@ static struct tally_error *finish_generic(const struct written *written, struct 
 		return error_input("'%s' is counted by tally, and has no config to set",
 				   written->syntax->first.text);
 	/* config= replaces the event's number, but not the kind of core that it is for. */
-	if (event->changes & EXPANDED_FOR_HYBRID)
-		event->attr.perf.config |= config & ~(uint64_t)PERF_HW_EVENT_MASK;
+	if (event->pmu && event->pmu->is_core)
+		event->attr.perf.config |= config & pmu_generic_bits(event->pmu);
 	if (event_is_clock(event)) {
 		event->unit = "msec";
 		event->scale = 1e-6;

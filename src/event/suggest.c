@@ -94,6 +94,10 @@ struct tally_error *suggest_event(struct tally_machine *machine, const char *nam
 		error_input("unknown %s '%.80s'", may_be_pmu ? "PMU or event" : "event", name);
 	struct pmu *soft;
 
+	array_for_each(pmu, &machine->offline_pmus)
+		if (pmu_matches(*pmu, name))
+			return error_with_remedy(error, "the PMU %s has no CPU online",
+						 (*pmu)->name);
 	if (!may_be_pmu && machine_pmu_by_name(machine, name))
 		return error_with_remedy(error, "that is a PMU: write %s/EVENT/", name);
 	array_for_each(pmu, &machine->pmus)

@@ -11,19 +11,19 @@
 #define WORD_ENDS SPACE ",/:{}='\""
 #define VALUE_ENDS SPACE ",/{}='\""
 
-struct parser {
+struct event_parser {
 	struct syntax *tree;
 	const char *at;
 	const char *consumed; /* the end of the last token, before any space */
 };
 
-static void advance(struct parser *parser, size_t length)
+static void advance(struct event_parser *parser, size_t length)
 {
 	parser->consumed = parser->at + length;
 	parser->at = parser->consumed + strspn(parser->consumed, SPACE);
 }
 
-static bool accept(struct parser *parser, char symbol)
+static bool accept(struct event_parser *parser, char symbol)
 {
 	if (*parser->at != symbol)
 		return false;
@@ -31,7 +31,7 @@ static bool accept(struct parser *parser, char symbol)
 	return true;
 }
 
-static struct tally_error *expected(const struct parser *parser, const char *what)
+static struct tally_error *expected(const struct event_parser *parser, const char *what)
 {
 	size_t length = strcspn(parser->at, WORD_ENDS);
 	struct token found = { NULL, (size_t)(parser->at - parser->tree->source), MAX(length, 1) };
@@ -46,7 +46,7 @@ static struct tally_error *expected(const struct parser *parser, const char *wha
 					      "expected %s", what));
 }
 
-static struct tally_error *make_token(struct parser *parser, const char *start, size_t length,
+static struct tally_error *make_token(struct event_parser *parser, const char *start, size_t length,
 				      struct token *token)
 {
 	*token = (struct token){
@@ -58,7 +58,7 @@ static struct tally_error *make_token(struct parser *parser, const char *start, 
 }
 
 /* Takes what comes before any of `ends`. With a NULL `what` that may be nothing. */
-static struct tally_error *take(struct parser *parser, const char *ends, const char *what,
+static struct tally_error *take(struct event_parser *parser, const char *ends, const char *what,
 				struct token *token)
 {
 	size_t length = strcspn(parser->at, ends);
@@ -70,7 +70,7 @@ static struct tally_error *take(struct parser *parser, const char *ends, const c
 	return NULL;
 }
 
-static struct tally_error *take_quoted(struct parser *parser, struct token *token)
+static struct tally_error *take_quoted(struct event_parser *parser, struct token *token)
 {
 	const char *close = strchr(parser->at + 1, *parser->at);
 
@@ -81,15 +81,15 @@ static struct tally_error *take_quoted(struct parser *parser, struct token *toke
 	return NULL;
 }
 
-static struct tally_error *take_word(struct parser *parser, const char *ends, const char *what,
-				     struct token *token)
+static struct tally_error *take_word(struct event_parser *parser, const char *ends,
+				     const char *what, struct token *token)
 {
 	if (*parser->at == '\'' || *parser->at == '"')
 		return take_quoted(parser, token);
 	return take(parser, ends, what, token);
 }
 
-static struct tally_error *parse_term(struct parser *parser)
+static struct tally_error *parse_term(struct event_parser *parser)
 {
 	struct term term = { .number = 1 };
 
@@ -103,7 +103,7 @@ static struct tally_error *parse_term(struct parser *parser)
 	return array_push(&parser->tree->terms, term);
 }
 
-static struct tally_error *parse_term_list(struct parser *parser)
+static struct tally_error *parse_term_list(struct event_parser *parser)
 {
 	do
 		TRY(parse_term(parser));
@@ -111,8 +111,20 @@ static struct tally_error *parse_term_list(struct parser *parser)
 	return NULL;
 }
 
+/* perf takes a colon after the terms of anything but a PMU or a named event. */
+static bool takes_colon_after_terms(const struct event_syntax *event)
+{
+	struct generic_event generic;
+	uint64_t code;
+
+	if (event->kind != HEAD_WORD || parse_raw_code(event->first.text, false, &code))
+		return true;
+	return generic_find(event->first.text, ANY_CASE, &generic) &&
+	       generic.type == PERF_TYPE_HW_CACHE;
+}
+
 /* What follows the opening slash. */
-static struct tally_error *parse_terms(struct parser *parser, struct event_syntax *event)
+static struct tally_error *parse_terms(struct event_parser *parser, struct event_syntax *event)
 {
 	event->has_terms = true;
 	event->first_term = parser->tree->terms.count;
@@ -121,13 +133,13 @@ static struct tally_error *parse_terms(struct parser *parser, struct event_synta
 	event->term_count = parser->tree->terms.count - event->first_term;
 	if (!accept(parser, '/'))
 		return expected(parser, "',' or a closing '/'");
-	if (*parser->at == ':')
+	if (*parser->at == ':' && !(takes_colon_after_terms(event) && accept(parser, ':')))
 		return expected(parser, "modifiers straight after the '/', without a ':'");
 	return take(parser, WORD_ENDS, NULL, &event->modifiers);
 }
 
 /* Whether `symbol` comes next, followed by one of `starts`. */
-static bool next_is(const struct parser *parser, char symbol, const char *starts)
+static bool next_is(const struct event_parser *parser, char symbol, const char *starts)
 {
 	if (*parser->at != symbol)
 		return false;
@@ -137,7 +149,7 @@ static bool next_is(const struct parser *parser, char symbol, const char *starts
 	return next && strchr(starts, next);
 }
 
-static struct tally_error *parse_breakpoint(struct parser *parser, struct event_syntax *event)
+static struct tally_error *parse_breakpoint(struct event_parser *parser, struct event_syntax *event)
 {
 	event->kind = HEAD_BREAKPOINT;
 	TRY(take(parser, WORD_ENDS, "an address", &event->first));
@@ -149,7 +161,7 @@ static struct tally_error *parse_breakpoint(struct parser *parser, struct event_
 }
 
 /* Whether the colon that comes next starts modifiers, and not a tracepoint's name. */
-static bool modifiers_follow(const struct parser *parser, const struct event_syntax *event)
+static bool modifiers_follow(const struct event_parser *parser, const struct event_syntax *event)
 {
 	const char *tail = parser->at + 1 + strspn(parser->at + 1, SPACE);
 	struct generic_event generic;
@@ -158,7 +170,7 @@ static bool modifiers_follow(const struct parser *parser, const struct event_syn
 	       generic_find(event->first.text, EXACT_CASE, &generic);
 }
 
-static struct tally_error *parse_head(struct parser *parser, struct event_syntax *event)
+static struct tally_error *parse_head(struct event_parser *parser, struct event_syntax *event)
 {
 	TRY(take_word(parser, WORD_ENDS, "an event", &event->first));
 	if (*parser->at != ':')
@@ -172,7 +184,7 @@ static struct tally_error *parse_head(struct parser *parser, struct event_syntax
 	return take(parser, WORD_ENDS, "a tracepoint's name", &event->second);
 }
 
-static struct tally_error *parse_event(struct parser *parser)
+static struct tally_error *parse_event(struct event_parser *parser)
 {
 	struct event_syntax event = { .kind = HEAD_WORD };
 	const char *start = parser->at;
@@ -188,14 +200,14 @@ static struct tally_error *parse_event(struct parser *parser)
 	return array_push(&parser->tree->events, event);
 }
 
-static bool group_follows(const struct parser *parser)
+static bool group_follows(const struct event_parser *parser)
 {
 	const char *after_name = parser->at + strcspn(parser->at, WORD_ENDS);
 
 	return after_name[strspn(after_name, SPACE)] == '{';
 }
 
-static struct tally_error *parse_braces(struct parser *parser, struct group_syntax *group)
+static struct tally_error *parse_braces(struct event_parser *parser, struct group_syntax *group)
 {
 	group->braces = true;
 	TRY(take(parser, WORD_ENDS, NULL, &group->name));
@@ -210,7 +222,7 @@ static struct tally_error *parse_braces(struct parser *parser, struct group_synt
 	return accept(parser, ':') ? take(parser, WORD_ENDS, "modifiers", &group->modifiers) : NULL;
 }
 
-static struct tally_error *parse_item(struct parser *parser)
+static struct tally_error *parse_item(struct event_parser *parser)
 {
 	struct syntax *tree = parser->tree;
 
@@ -221,10 +233,10 @@ static struct tally_error *parse_item(struct parser *parser)
 	return *parser->at && *parser->at != ',' ? expected(parser, "',' or the end") : NULL;
 }
 
-static struct parser start_parser(const char *source, struct syntax *tree)
+static struct event_parser start_parser(const char *source, struct syntax *tree)
 {
 	static const char byte_order_mark[] = "\xef\xbb\xbf";
-	struct parser parser = { tree, source };
+	struct event_parser parser = { tree, source };
 
 	/* Long lists are kept in files, and arrive through "$(cat FILE)". */
 	tree->source = source;
@@ -242,7 +254,7 @@ struct tally_error *syntax_parse(const char *source, item_visitor *visit, void *
 				    EVENT_TEXT_LIMIT),
 			"use patterns such as sched:*, or several strings");
 
-	struct parser parser = start_parser(source, &item);
+	struct event_parser parser = start_parser(source, &item);
 
 	do {
 		TRY(parse_item(&parser));
@@ -253,7 +265,7 @@ struct tally_error *syntax_parse(const char *source, item_visitor *visit, void *
 
 struct tally_error *syntax_parse_terms(const char *source, struct syntax *tree)
 {
-	struct parser parser = start_parser(source, tree);
+	struct event_parser parser = start_parser(source, tree);
 
 	if (*parser.at)
 		TRY(parse_term_list(&parser));

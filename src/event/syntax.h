@@ -3,7 +3,7 @@
  *
  *   list   = item {"," item}
  *   item   = event | [word] "{" event {"," event} "}" [":" modifiers]
- *   event  = head [":" modifiers] | head "/" [term {"," term}] "/" [modifiers]
+ *   event  = head [":" modifiers] | head "/" [term {"," term}] "/" [[":"] modifiers]
  *   head   = word | word ":" word | "mem:" number ["/" number] [":" access]
  *   term   = word ["=" value]
  */

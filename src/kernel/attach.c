@@ -302,10 +302,10 @@ static struct tally_error *open_in_cgroup(struct attachment at, size_t first, si
 	return open_group(&at, first, end);
 }
 
-struct tally_error *kernel_source_attach(struct source *source, size_t place, enum start_when when,
-					 bool uncore_only)
+struct tally_error *kernel_source_attach(struct count_source *source, size_t place,
+					 enum start_when when, bool uncore_only)
 {
-	const struct place *where = &source->table->places.items[place];
+	const struct count_place *where = &source->table->places.items[place];
 	struct attachment at = {
 		.kernel = kernel_source_of(source),
 		.events = source->table->events->events.items,

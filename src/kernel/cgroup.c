@@ -50,7 +50,7 @@ struct tally_error *cgroup_open(const char *name, int *fd)
 	return error_input_errno(errno, "cannot open the cgroup '%s' (%s)", name, path.bytes);
 }
 
-struct search {
+struct cgroup_search {
 	regex_t pattern;
 	struct text path;
 	size_t root_length;
@@ -58,9 +58,9 @@ struct search {
 	cgroup_list *names;
 };
 
-static struct tally_error *search_folder(struct search *search);
+static struct tally_error *search_folder(struct cgroup_search *search);
 
-static struct tally_error *search_child(struct search *search, const char *child)
+static struct tally_error *search_child(struct cgroup_search *search, const char *child)
 {
 	size_t length = search->path.length;
 	regmatch_t match;
@@ -85,7 +85,7 @@ static int is_child(const struct dirent *entry)
 }
 
 /* A cgroup that goes away meanwhile has no children. */
-static struct tally_error *search_folder(struct search *search)
+static struct tally_error *search_folder(struct cgroup_search *search)
 {
 	AUTO_FREE struct dirent **entries = NULL;
 	int count = scandir(search->path.bytes, &entries, is_child, versionsort);
@@ -101,7 +101,7 @@ static struct tally_error *search_folder(struct search *search)
 
 struct tally_error *cgroup_expand(const char *pattern, struct arena *arena, cgroup_list *names)
 {
-	struct search search = { .arena = arena, .names = names };
+	struct cgroup_search search = { .arena = arena, .names = names };
 	size_t before = names->count;
 	AUTO_CLOSE int fd = -1;
 	struct tally_error *error = cgroup_open(pattern, &fd);

@@ -83,7 +83,7 @@ void group_read_pinned(struct kernel_source *kernel, const struct open_group *gr
 		mark_group(kernel, group, CELL_UNPINNED);
 }
 
-static struct tally_error *read_all(struct source *source)
+static struct tally_error *read_all(struct count_source *source)
 {
 	kernel_source_read(source);
 	return NULL;
@@ -95,7 +95,7 @@ static bool switch_counter(int fd, bool on)
 }
 
 /* Groups stop in the reverse order, so that each one's stretch lies inside the one before. */
-static struct tally_error *enable_all(struct source *source, bool enable)
+static struct tally_error *enable_all(struct count_source *source, bool enable)
 {
 	struct kernel_source *kernel = kernel_source_of(source);
 
@@ -120,7 +120,7 @@ void counter_close(struct counter *counter)
 	close_fd(&counter->fd);
 }
 
-void kernel_source_retire(struct source *source, size_t place)
+void kernel_source_retire(struct count_source *source, size_t place)
 {
 	struct kernel_source *kernel = kernel_source_of(source);
 
@@ -136,12 +136,13 @@ void kernel_source_retire(struct source *source, size_t place)
 	}
 }
 
-static void close_all(struct source *source)
+static void close_all(struct count_source *source)
 {
 	struct kernel_source *kernel = kernel_source_of(source);
 
 	array_for_each(counter, &kernel->counters) {
-		/* A forked child has none of the pages, and may have mapped others in their place.
+		/*
+		 * A forked child has none of the pages, and may have mapped others in their place.
 		 */
 		if (counter->page && user_reader_was_forked(kernel->user_reader))
 			counter->page = NULL;
@@ -158,7 +159,8 @@ static void close_all(struct source *source)
 }
 
 struct tally_error *kernel_source_new(struct count_table *table,
-				      const struct kernel_options *options, struct source **source)
+				      const struct kernel_options *options,
+				      struct count_source **source)
 {
 	static const struct source_ops ops = { enable_all, read_all, close_all };
 	struct kernel_source *kernel = calloc(1, sizeof(*kernel));

@@ -1,7 +1,7 @@
 /* The kernel as a source of counts. */
 #pragma once
 
-#include "source/source.h"
+#include "target/count_table.h"
 
 enum start_when {
 	START_WHEN_ENABLED,
@@ -16,15 +16,15 @@ struct kernel_options {
 
 MUST_CHECK struct tally_error *kernel_source_new(struct count_table *table,
 						 const struct kernel_options *options,
-						 struct source **source);
+						 struct count_source **source);
 
 /*
  * Opens, at one place of the table, the events that apply there. One that is refused is marked in
  * the table, and the rest of its group goes on without it. With `uncore_only` a CPU gets just the
  * events that cannot follow a task.
  */
-MUST_CHECK struct tally_error *kernel_source_attach(struct source *source, size_t place,
+MUST_CHECK struct tally_error *kernel_source_attach(struct count_source *source, size_t place,
 						    enum start_when when, bool uncore_only);
 
 /* Takes the last reading of a thread that has ended, and gives back its descriptors. */
-void kernel_source_retire(struct source *source, size_t place);
+void kernel_source_retire(struct count_source *source, size_t place);

@@ -29,7 +29,7 @@ struct lesson {
 };
 
 struct kernel_source {
-	struct source source;
+	struct count_source source;
 	struct kernel_options options;
 	ARRAY(struct lesson) lessons; /* one an event */
 	ARRAY(struct counter) counters;
@@ -43,7 +43,7 @@ enum {
 	GROUP_HEADER_WORDS = 3
 };
 
-static inline struct kernel_source *kernel_source_of(struct source *source)
+static inline struct kernel_source *kernel_source_of(struct count_source *source)
 {
 	return CONTAINER_OF(source, struct kernel_source, source);
 }

@@ -43,7 +43,7 @@ ALWAYS_INLINE void group_read(struct kernel_source *kernel, const struct open_gr
 		group_read_counters(kernel, group);
 }
 
-ALWAYS_INLINE void kernel_source_read(struct source *source)
+ALWAYS_INLINE void kernel_source_read(struct count_source *source)
 {
 	struct kernel_source *kernel = kernel_source_of(source);
 
@@ -52,7 +52,7 @@ ALWAYS_INLINE void kernel_source_read(struct source *source)
 }
 
 /* Reads only the group that holds `event`. */
-ALWAYS_INLINE void kernel_source_read_event(struct source *source, size_t event)
+ALWAYS_INLINE void kernel_source_read_event(struct count_source *source, size_t event)
 {
 	struct kernel_source *kernel = kernel_source_of(source);
 

@@ -10,11 +10,10 @@
  */
 static struct tally_event event_for(struct pmu *pmu, bool with_kernel)
 {
-	uint64_t core_type = pmu_is_hybrid(pmu) ? pmu->type : 0;
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.type = PERF_TYPE_HARDWARE,
-		.config = PERF_COUNT_HW_CPU_CYCLES | core_type << PERF_PMU_TYPE_SHIFT,
+		.config = PERF_COUNT_HW_CPU_CYCLES | pmu_generic_bits(pmu),
 		.sample_period = INT64_MAX,
 		.sample_type = PERF_SAMPLE_BRANCH_STACK,
 		.branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_ANY |

@@ -1,14 +1,15 @@
 #include "kernel/perf.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
+#include "event/own_event.h"
 #include "kernel/refusal.h"
 
 enum {
-	MOST_PRECISE = 3,
 	TRIAL_LIMIT = 64, /* more than any PMU has counters */
 };
 
@@ -103,10 +104,25 @@ static int open_within_rights(const struct tally_event *event, union event_attr 
 	return second;
 }
 
+/* Before Linux 6.6, arm64 knows no generic event that names its PMU. */
+static int open_on_its_pmu(const struct tally_event *event, union event_attr *attr,
+			   struct perf_scope scope, int group_fd, bool *user_only)
+{
+	int fd = open_within_rights(event, attr, scope, group_fd, user_only);
+	union event_attr own = *attr;
+
+	if (fd != -ENOENT || !attr_to_own_event(event, &own))
+		return fd;
+	fd = open_within_rights(event, &own, scope, group_fd, user_only);
+	if (fd >= 0)
+		*attr = own;
+	return fd;
+}
+
 int perf_open_event(const struct tally_event *event, union event_attr *attr,
 		    struct perf_scope scope, int group_fd, bool *user_only)
 {
-	int fd = open_within_rights(event, attr, scope, group_fd, user_only);
+	int fd = open_on_its_pmu(event, attr, scope, group_fd, user_only);
 
 	if (fd < 0 || !event->filter || !ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter))
 		return fd;
@@ -146,18 +162,38 @@ static bool runs_for_a_moment(int leader)
 	       read(leader, words, sizeof(words)) != sizeof(words) || !words[1] || words[2];
 }
 
+/* On a hybrid CPU the caller has to be on the group's kind of core for that moment. */
+static bool runs_on_its_cores(int leader, const struct pmu *pmu)
+{
+	cpu_set_t before[CPU_LIMIT / CPU_SETSIZE], its_cores[COUNT_OF(before)] = { 0 };
+
+	if (!pmu_is_hybrid(pmu))
+		return runs_for_a_moment(leader);
+	array_for_each(cpu, &pmu->cpus)
+		CPU_SET_S((size_t)*cpu, sizeof(its_cores), its_cores);
+	if (sched_getaffinity(0, sizeof(before), before) ||
+	    sched_setaffinity(0, sizeof(its_cores), its_cores))
+		return true;
+
+	bool runs = runs_for_a_moment(leader);
+
+	sched_setaffinity(0, sizeof(before), before);
+	return runs;
+}
+
 bool perf_group_never_runs(const struct tally_event *events, size_t count)
 {
 	int fds[TRIAL_LIMIT];
+	const struct pmu *pmu = NULL;
 	size_t opened = 0;
 
-	/* On a hybrid CPU the caller may just be on the other kind of core. */
 	for (size_t i = 0; i < count && opened < TRIAL_LIMIT; i++) {
 		union event_attr attr = events[i].attr;
 		bool user_only;
 
-		if (!events[i].pmu || !events[i].pmu->is_core || pmu_is_hybrid(events[i].pmu))
+		if (!events[i].pmu || !events[i].pmu->is_core)
 			continue;
+		pmu = events[i].pmu;
 		attr.perf.disabled = !opened;
 		attr.perf.read_format =
 			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
@@ -166,7 +202,7 @@ bool perf_group_never_runs(const struct tally_event *events, size_t count)
 		opened += fds[opened] >= 0;
 	}
 
-	bool never_runs = opened > 1 && !runs_for_a_moment(fds[0]);
+	bool never_runs = opened > 1 && !runs_on_its_cores(fds[0], pmu);
 
 	while (opened)
 		close(fds[--opened]);

@@ -1,85 +1,15 @@
 #include "kernel/refusal.h"
 
-#include <linux/capability.h>
 #include <linux/hw_breakpoint.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
-
-#include "base/file.h"
 
 #define denied(...) error_new(TALLY_ERROR_PERMISSION, __VA_ARGS__)
-#define GRANT_ACCESS "as root, run 'sysctl kernel.perf_event_paranoid=%d', or grant CAP_PERFMON"
-
-/* The highest perf_event_paranoid that lets anyone count each of these. */
-enum {
-	ALLOWS_CPUS = 0,
-	ALLOWS_KERNEL = 1,
-	ALLOWS_USER = 2
-};
-
-bool perf_paranoid_level(int *level)
-{
-	char value[32];
-
-	if (file_read_value("/proc/sys/kernel/perf_event_paranoid", value, sizeof(value)))
-		return false;
-	*level = (int)strtol(value, NULL, 10);
-	return true;
-}
-
-/* Capabilities in a user namespace do not count, and only the first one maps every user. */
-static bool in_first_user_namespace(void)
-{
-	char map[256];
-
-	return file_read_value("/proc/self/uid_map", map, sizeof(map)) == ENOENT ||
-	       strstr(map, "4294967295");
-}
-
-bool perf_is_privileged(void)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
-
-	if (syscall(SYS_capget, &header, sets) || !in_first_user_namespace())
-		return false;
-	return sets[CAP_TO_INDEX(CAP_PERFMON)].effective & CAP_TO_MASK(CAP_PERFMON) ||
-	       sets[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN);
-}
 
 static bool is_hypervisor_pmu(const struct pmu *pmu)
 {
 	return pmu && (!strcmp(pmu->name, "hv_gpci") || !strcmp(pmu->name, "hv_24x7"));
-}
-
-static struct tally_error *paranoid(int level, int needed, const char *what)
-{
-	return error_with_remedy(denied("perf_event_paranoid is %d, which forbids %s", level, what),
-				 GRANT_ACCESS, needed);
-}
-
-/* NULL if perf_event_paranoid allows this. */
-static struct tally_error *check_paranoid(const struct tally_event *event, struct perf_scope scope)
-{
-	int level;
-
-	if (perf_is_privileged() || !perf_paranoid_level(&level))
-		return NULL;
-	if ((scope.pid == -1 || scope.is_cgroup) && level > ALLOWS_CPUS)
-		return paranoid(level, ALLOWS_CPUS, "counting whole CPUs");
-	if (level > ALLOWS_USER)
-		return paranoid(level, ALLOWS_USER, "all counting without privileges");
-
-	bool can_leave_kernel_out =
-		!event->pmu || event->pmu->is_core || event->attr.perf.type < PERF_TYPE_MAX;
-	bool needs_kernel =
-		event->privilege_chosen ? !event->attr.perf.exclude_kernel : !can_leave_kernel_out;
-
-	if (level > ALLOWS_KERNEL && needs_kernel)
-		return paranoid(level, ALLOWS_KERNEL, "counting in the kernel");
-	return NULL;
 }
 
 static struct tally_error *forbidden(const struct tally_event *event, struct perf_scope scope,
@@ -87,7 +17,7 @@ static struct tally_error *forbidden(const struct tally_event *event, struct per
 {
 	struct tally_error *error = is_hypervisor_pmu(event->pmu) && code == EPERM
 					    ? NULL
-					    : check_paranoid(event, scope);
+					    : perf_missing_right(event, scope, code);
 
 	if (error)
 		return error;
@@ -101,17 +31,6 @@ static struct tally_error *forbidden(const struct tally_event *event, struct per
 			"run as the task's owner, or with CAP_PERFMON");
 	return error_with_remedy(denied("the kernel forbids this event, even so privileged"),
 				 "look for a security module or kernel lockdown in the audit log");
-}
-
-static struct tally_error *only_in_kernel(void)
-{
-	int level = ALLOWS_USER;
-
-	perf_paranoid_level(&level);
-	return error_with_remedy(denied("it happens only in the kernel, and perf_event_paranoid is "
-					"%d, which forbids counting there",
-					level),
-				 GRANT_ACCESS, ALLOWS_KERNEL);
 }
 
 static struct tally_error *no_system_call(void)
@@ -183,6 +102,17 @@ static struct tally_error *unsupported(const struct tally_event *event, int code
 		"'tally list' shows what it has, and 'tally explain' the encoding");
 }
 
+static struct tally_error *needs_mem_loads_aux(const struct tally_event *event)
+{
+	if (!event->pmu || !event->pmu->is_core)
+		return unsupported(event, ENODATA);
+	return error_with_remedy(
+		error_unsupported(
+			"this CPU gives the source of a load only while mem-loads-aux counts"),
+		"put it first in a group: '{%s/mem-loads-aux/,%s}'", event->pmu->name,
+		event->label);
+}
+
 static struct tally_error *describe(const struct tally_event *event, struct perf_scope scope,
 				    int code)
 {
@@ -201,7 +131,7 @@ static struct tally_error *describe(const struct tally_event *event, struct perf
 	case ENFILE:
 		return too_many_files(code);
 	case PERF_ONLY_IN_KERNEL:
-		return only_in_kernel();
+		return perf_missing_kernel_right();
 	case PERF_GROUP_TOO_LARGE:
 		return error_with_remedy(
 			error_unsupported("its group is too large for the PMU's counters"),
@@ -213,6 +143,8 @@ static struct tally_error *describe(const struct tally_event *event, struct perf
 	case EBUSY:
 		return error_with_remedy(error_unsupported("another program has the PMU to itself"),
 					 "stop the other profiler, or wait for it");
+	case ENODATA:
+		return needs_mem_loads_aux(event);
 	case ESRCH:
 		return error_input("there is no task %d", scope.pid);
 	case ENOMEM:

@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "kernel/perf.h"
+#include "kernel/rights.h"
 
 /* Causes that tally finds itself, as errnos that perf_event_open(2) never gives. */
 enum {
@@ -19,12 +19,6 @@ enum {
  */
 RETURNS_ERROR struct tally_error *perf_refusal(const struct tally_event *event,
 					       struct perf_scope scope, int code);
-
-/* kernel.perf_event_paranoid; false if the kernel has no perf events or /proc is missing. */
-bool perf_paranoid_level(int *level);
-
-/* Whether the caller has CAP_PERFMON or CAP_SYS_ADMIN. */
-bool perf_is_privileged(void);
 
 /* Whether something answers perf_event_open(2) in the kernel's place. */
 bool perf_open_is_filtered(void);

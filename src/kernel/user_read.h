@@ -1,7 +1,7 @@
 /* Reading one's own hardware counters without a system call, on x86-64 and arm64. */
 #pragma once
 
-#include "source/source.h"
+#include "target/count_table.h"
 
 /* Remembers which thread, of which process, owns the counters: no other may read them so. */
 struct user_reader;

@@ -1,7 +1,6 @@
 #include "machine/machine.h"
 
 #include "base/sized.h"
-#include "machine/vendor/vendor.h"
 
 static struct tally_error *set_events_dir(struct tally_machine *machine, const char *folder)
 {
@@ -46,11 +45,13 @@ void tally_machine_close(struct tally_machine *machine)
 {
 	if (!machine || atomic_fetch_sub(&machine->references, 1) > 1)
 		return;
-	vendor_free(machine->vendor);
+	if (machine->vendor)
+		machine->free_vendor(machine->vendor);
 	array_for_each(pmu, &machine->pmus)
 		pmu_release(*pmu);
 	pmu_release(machine->soft_pmu);
 	array_free(&machine->pmus);
+	array_free(&machine->offline_pmus);
 	array_free(&machine->online_cpus);
 	snapshot_free(machine->snapshot);
 	arena_free(&machine->arena);

@@ -19,9 +19,12 @@ struct tally_machine {
 	bool may_mount_tracefs;     /* the command sets it; a library changes no mounts */
 	pmu_list pmus;              /* core PMUs first, each kind in name order */
 	size_t core_pmu_count;
+	pmu_list offline_pmus; /* not among `pmus`: they count nothing */
 	struct pmu *soft_pmu;
 	cpuset online_cpus;
+	/* machine/vendor keeps its tables here once it has loaded them, with their destructor. */
 	struct vendor *vendor;
+	void (*free_vendor)(struct vendor *vendor);
 };
 
 /* Shares `machine`, or opens the live one if it is NULL. tally_machine_close() lets go. */

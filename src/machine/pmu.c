@@ -10,6 +10,7 @@
 #include "base/number.h"
 #include "machine/machine.h"
 #include "machine/sysfs.h"
+#include "machine/topology.h"
 
 static struct tally_error *load_cpus(struct pmu *pmu)
 {
@@ -22,7 +23,11 @@ static struct tally_error *load_cpus(struct pmu *pmu)
 		pmu->is_core = true;
 	else if (sysfs_read(pmu->machine, list, SYSFS_PMUS "/%s/cpumask", pmu->name))
 		pmu->needs_cpu = !pmu->is_core;
-	return cpuset_parse(&pmu->cpus, list);
+	else
+		return NULL;
+	/* Drivers print the number of their one CPU, which is -1 while they have none. */
+	pmu->is_offline = !*list || !strcmp(list, "-1");
+	return pmu->is_offline ? NULL : cpuset_parse(&pmu->cpus, list);
 }
 
 static struct tally_error *load_details(struct pmu *pmu)
@@ -57,7 +62,7 @@ static struct tally_error *add_pmu(struct tally_machine *machine, const char *na
 
 	struct tally_error *error = stand_in ? NULL : load_details(pmu);
 
-	machine->core_pmu_count += pmu->is_core;
+	machine->core_pmu_count += pmu->is_core && !pmu->is_offline;
 	return error ? error_with_context(error, "PMU %s", name) : NULL;
 }
 
@@ -68,6 +73,45 @@ static int compare_pmus(const void *left, const void *right)
 	return a->is_core != b->is_core ? b->is_core - a->is_core : strverscmp(a->name, b->name);
 }
 
+static bool has_any_cpu_of(const struct pmu *pmu, const cpuset *cpus)
+{
+	array_for_each(cpu, &pmu->cpus)
+		if (cpuset_has(cpus, *cpu))
+			return true;
+	return !pmu->cpus.count;
+}
+
+/* Intel's core PMUs list only online CPUs, but Arm's go on listing a cluster that is off. */
+static void find_offline_clusters(struct tally_machine *machine)
+{
+	const cpuset *online;
+
+	if (machine->core_pmu_count < 2 || error_discard(machine_online_cpus(machine, &online)))
+		return;
+	array_for_each(pmu, &machine->pmus) {
+		if (!(*pmu)->is_core || has_any_cpu_of(*pmu, online))
+			continue;
+		(*pmu)->is_offline = true;
+		machine->core_pmu_count--;
+	}
+}
+
+static struct tally_error *set_offline_pmus_aside(struct tally_machine *machine)
+{
+	size_t kept = 0;
+
+	array_for_each(pmu, &machine->pmus)
+		if ((*pmu)->is_offline)
+			TRY(array_push(&machine->offline_pmus, *pmu));
+	array_for_each(pmu, &machine->pmus)
+		if ((*pmu)->is_offline)
+			pmu_release(*pmu);
+		else
+			machine->pmus.items[kept++] = *pmu;
+	machine->pmus.count = kept;
+	return NULL;
+}
+
 static struct tally_error *add_all_pmus(struct tally_machine *machine)
 {
 	AUTO_LISTING struct listing listing = { 0 };
@@ -75,6 +119,8 @@ static struct tally_error *add_all_pmus(struct tally_machine *machine)
 	TRY(sysfs_list(machine, &listing, SYSFS_PMUS));
 	array_for_each(name, &listing.names)
 		TRY(add_pmu(machine, *name, false));
+	find_offline_clusters(machine);
+	TRY(set_offline_pmus_aside(machine));
 	return machine->core_pmu_count ? NULL : add_pmu(machine, "cpu", true);
 }
 
@@ -88,7 +134,7 @@ struct tally_error *machine_load_pmus(struct tally_machine *machine)
 	if (error) {
 		array_for_each(pmu, &machine->pmus)
 			pmu_release(*pmu);
-		machine->pmus.count = machine->core_pmu_count = 0;
+		machine->pmus.count = machine->offline_pmus.count = machine->core_pmu_count = 0;
 	}
 	array_sort(&machine->pmus, compare_pmus);
 	return error;
@@ -162,6 +208,18 @@ bool pmu_is_software(const struct pmu *pmu)
 bool pmu_is_hybrid(const struct pmu *pmu)
 {
 	return pmu && pmu->is_core && pmu->machine->core_pmu_count > 1;
+}
+
+uint64_t pmu_generic_bits(const struct pmu *pmu)
+{
+	bool needs_naming = pmu_is_hybrid(pmu);
+
+	/*
+	 * Left to itself the kernel takes the PMU of raw events, or else the first that it finds.
+	 */
+	array_for_each(other, &pmu->machine->offline_pmus)
+		needs_naming |= (*other)->is_core && pmu->type != PERF_TYPE_RAW;
+	return needs_naming ? (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT : 0;
 }
 
 void pmu_release(struct pmu *pmu)

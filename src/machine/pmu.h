@@ -37,6 +37,7 @@ struct pmu {
 	bool is_core;
 	bool is_stand_in; /* the "cpu" that hardware events name on a machine with no core PMU */
 	bool needs_cpu;   /* it has a cpumask: it counts whole CPUs or packages, never a task */
+	bool is_offline;  /* none of its CPUs is online */
 	cpuset cpus;      /* where it can be opened; empty for anywhere */
 
 	bool formats_loaded;
@@ -66,6 +67,9 @@ bool pmu_is_software(const struct pmu *pmu);
 
 /* One of several kinds of core. */
 bool pmu_is_hybrid(const struct pmu *pmu);
+
+/* What in a generic event's config sends it to this core PMU; 0 if it goes there anyway. */
+uint64_t pmu_generic_bits(const struct pmu *pmu);
 
 void pmu_release(struct pmu *pmu);
 

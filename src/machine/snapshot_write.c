@@ -23,12 +23,12 @@ static const struct {
 	{ SYSFS_NODES, "node[0-9]*/cpulist" },
 };
 
-struct writer {
+struct snapshot_writer {
 	struct tally_machine *machine;
 	struct text *out;
 };
 
-static void write_file(struct writer *writer, const char *path)
+static void write_file(struct snapshot_writer *writer, const char *path)
 {
 	char value[SYSFS_VALUE_SIZE];
 
@@ -41,7 +41,7 @@ static void write_file(struct writer *writer, const char *path)
 }
 
 /* Writes the files under `folder` that match the first `length` bytes of `pattern`. */
-static struct tally_error *write_matches(struct writer *writer, const char *folder,
+static struct tally_error *write_matches(struct snapshot_writer *writer, const char *folder,
 					 const char *pattern, size_t length)
 {
 	AUTO_LISTING struct listing listing = { 0 };
@@ -64,7 +64,7 @@ static struct tally_error *write_matches(struct writer *writer, const char *fold
 
 static struct tally_error *write_tracepoint(void *context, const char *system, const char *name)
 {
-	struct writer *writer = context;
+	struct snapshot_writer *writer = context;
 	uint64_t id;
 
 	if (!error_discard(tracepoint_id(writer->machine, system, name, &id)))
@@ -96,7 +96,7 @@ struct tally_error *snapshot_write(struct tally_machine *machine, struct text *o
 				   struct tally_error **left_out)
 {
 	AUTO_TEXT struct text lines = { 0 };
-	struct writer writer = { machine, &lines };
+	struct snapshot_writer writer = { machine, &lines };
 	const char *cpuid;
 
 	TRY(machine_cpuid(machine, &cpuid));

@@ -1,6 +1,6 @@
 /* The software PMU, described as sysfs would describe it. */
 #include "machine/machine.h"
-#include "machine/soft_event.h"
+#include "soft/abi/event.h"
 
 static const char *const events[SOFT_EVENT_COUNT][2] = {
 	[SOFT_INSTRUCTIONS] = { "instructions", "Instructions completed; a rep counts once" },

@@ -4,8 +4,8 @@
 #include <strings.h>
 
 #include "event/generic.h"
-#include "machine/soft_event.h"
 #include "metric/bind.h"
+#include "soft/abi/event.h"
 
 /*
  * Formulas name roles. `this` is the line itself, `clock` is in nanoseconds, and `running` is the
@@ -172,7 +172,7 @@ static struct tally_error *apply(struct deriver *deriver, const struct rule *rul
 {
 	const struct metric_input *input = &deriver->sheet->inputs[line];
 	char name[2 * PMU_NAME_LIMIT];
-	struct cell cell = {
+	struct sheet_cell cell = {
 		.figure = { name, rule->unit, .input = line, .decimals = rule->decimals,
 			    .is_percent = rule->is_percent, .is_rate = !rule->role },
 		.formula = formula,
@@ -219,7 +219,8 @@ static struct tally_error *derive(struct deriver *deriver, size_t line)
 		has_rule = true;
 		TRY(apply(deriver, &rule, &deriver->formulas[COUNT_OF(rules) + i], line));
 	}
-	/* No cycles pair with emulated instructions, so those get a rate. Levels and times do not.
+	/*
+	 * No cycles pair with emulated instructions, so those get a rate. Levels and times do not.
 	 */
 	if ((has_rule && event->source != SOURCE_SOFT) || event->snapshot ||
 	    event->source == SOURCE_TOOL)
@@ -234,7 +235,7 @@ static void deriver_free(struct deriver *deriver)
 	text_free(&deriver->key);
 }
 
-struct tally_error *bind_derived(struct sheet *sheet, const struct plan *plan,
+struct tally_error *bind_derived(struct sheet *sheet, const struct metric_plan *plan,
 				 struct formula formulas[DERIVED_FORMULAS])
 {
 	CLEANUP(deriver_free) struct deriver deriver = { sheet, formulas };

@@ -36,7 +36,7 @@ static struct tally_error *index_lines(struct binder *binder)
 }
 
 /* A merged line is found through its first event, and suits only a name that means them all. */
-static size_t find_line(const struct binder *binder, const struct feed *feed, size_t cgroup)
+static size_t find_line(const struct binder *binder, const struct planned_feed *feed, size_t cgroup)
 {
 	struct line_key key = { (uintptr_t)feed->label, (uintptr_t)feed->pmu, cgroup };
 	size_t number;
@@ -66,7 +66,7 @@ static bool is_split_by_core(const struct binder *binder, const struct planned_m
 static struct tally_error *add_cell(struct binder *binder, struct planned_metric *planned,
 				    size_t line, const struct pmu *core)
 {
-	struct cell cell = {
+	struct sheet_cell cell = {
 		.figure = { planned->name, .input = line, .decimals = 3, .requested = true },
 		.formula = &planned->formula,
 		.scale = 1,
@@ -156,7 +156,7 @@ static void binder_free(struct binder *binder)
 	array_free(&binder->line_of);
 }
 
-struct tally_error *bind_planned(struct sheet *sheet, struct plan *plan)
+struct tally_error *bind_planned(struct sheet *sheet, struct metric_plan *plan)
 {
 	CLEANUP(binder_free) struct binder binder = { sheet };
 

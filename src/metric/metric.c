@@ -9,7 +9,7 @@ struct metric_set {
 	struct catalog catalog;
 	request_list requests;
 	bool system_wide;
-	struct plan plan;
+	struct metric_plan plan;
 	struct formula derived[DERIVED_FORMULAS];
 	struct sheet sheet;
 };
@@ -49,7 +49,7 @@ static struct tally_error *request(struct metric_set *set, struct metric *metric
 	if (metric->requested)
 		return NULL;
 	metric->requested = true;
-	return array_push(&set->requests, (struct request){ metric, group });
+	return array_push(&set->requests, (struct metric_request){ metric, group });
 }
 
 static struct tally_error *request_by_name(struct metric_set *set, const char *name)

@@ -10,7 +10,7 @@ enum {
 };
 
 struct planner {
-	struct plan *plan;
+	struct metric_plan *plan;
 	struct expand_options *options;
 	struct tally_events *list;
 	struct intern encodings; /* of what the list counts already */
@@ -76,7 +76,7 @@ static struct tally_error *add_feeds(struct planner *planner, struct planned_met
 	for (size_t i = first; i < first + count; i++) {
 		const struct tally_event *event = &list->events.items[i];
 		uintptr_t label = (uintptr_t)event->label;
-		struct feed feed = {
+		struct planned_feed feed = {
 			name,
 			event->label,
 			event->pmu,
@@ -166,7 +166,8 @@ static struct tally_error *plan_each_unit(struct planner *planner, struct metric
 }
 
 /* A group goes on without the members whose events the machine lacks. */
-static struct tally_error *plan_request(struct planner *planner, const struct request *request,
+static struct tally_error *plan_request(struct planner *planner,
+					const struct metric_request *request,
 					struct tally_error **left_out)
 {
 	struct metric *metric = request->metric;
@@ -207,7 +208,7 @@ static void planner_free(struct planner *planner)
 	array_free(&planner->first_of);
 }
 
-struct tally_error *plan_metrics(struct plan *plan, const request_list *requests,
+struct tally_error *plan_metrics(struct metric_plan *plan, const request_list *requests,
 				 struct expand_options *options)
 {
 	CLEANUP(planner_free) struct planner planner = { plan, options, options->list };
@@ -235,7 +236,7 @@ struct tally_error *plan_metrics(struct plan *plan, const request_list *requests
 					    "leave out --cputype");
 }
 
-bool plan_added(const struct plan *plan, const struct tally_event *event)
+bool plan_added(const struct metric_plan *plan, const struct tally_event *event)
 {
 	uintptr_t label = (uintptr_t)event->label;
 	size_t number;
@@ -243,7 +244,7 @@ bool plan_added(const struct plan *plan, const struct tally_event *event)
 	return intern_find(&plan->own_labels, &label, sizeof(label), &number);
 }
 
-void plan_free(struct plan *plan)
+void plan_free(struct metric_plan *plan)
 {
 	array_for_each(planned, &plan->metrics) {
 		formula_free(&planned->formula);
@@ -252,5 +253,5 @@ void plan_free(struct plan *plan)
 	array_free(&plan->metrics);
 	intern_free(&plan->own_labels);
 	arena_free(&plan->arena);
-	*plan = (struct plan){ 0 };
+	*plan = (struct metric_plan){ 0 };
 }

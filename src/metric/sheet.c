@@ -93,7 +93,8 @@ static struct tally_error *name_uniquely(struct sheet *sheet, struct figure *fig
 	return NULL;
 }
 
-struct tally_error *sheet_add_cell(struct sheet *sheet, struct cell cell, const struct pmu *core)
+struct tally_error *sheet_add_cell(struct sheet *sheet, struct sheet_cell cell,
+				   const struct pmu *core)
 {
 	cell.first_source = sheet->sources_taken;
 	cell.source_count = sheet->sources.count - sheet->sources_taken;
@@ -105,7 +106,7 @@ struct tally_error *sheet_add_cell(struct sheet *sheet, struct cell cell, const 
 
 static int compare_cells(const void *left, const void *right)
 {
-	const struct cell *a = left, *b = right;
+	const struct sheet_cell *a = left, *b = right;
 
 	if (a->figure.input != b->figure.input)
 		return COMPARE(a->figure.input, b->figure.input);
@@ -192,7 +193,7 @@ static void choose_decimals(struct figure *figure)
 		digits *= 10;
 }
 
-static struct tally_error *evaluate_cell(struct sheet *sheet, const struct cell *cell,
+static struct tally_error *evaluate_cell(struct sheet *sheet, const struct sheet_cell *cell,
 					 const struct tally_reading *readings, uint64_t elapsed_ns,
 					 struct figure *figure)
 {

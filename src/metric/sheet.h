@@ -15,7 +15,7 @@ struct cell_source {
 	bool takes_time; /* not the count, but the nanoseconds that it stands for */
 };
 
-struct cell {
+struct sheet_cell {
 	struct figure figure; /* all but the value */
 	struct formula *formula;
 	double scale;
@@ -26,7 +26,7 @@ struct cell {
 struct sheet {
 	const struct metric_input *inputs;
 	size_t input_count;
-	ARRAY(struct cell) cells;
+	ARRAY(struct sheet_cell) cells;
 	ARRAY(struct cell_source) sources;
 	size_t sources_taken; /* by the cells so far */
 	ARRAY(struct quantity) values;
@@ -49,7 +49,7 @@ MUST_CHECK struct tally_error *sheet_has_enough(struct sheet *sheet, struct form
 						bool *enough);
 
 /* Copies the figure's strings, and makes its name unique. `core` is named if there are several. */
-MUST_CHECK struct tally_error *sheet_add_cell(struct sheet *sheet, struct cell cell,
+MUST_CHECK struct tally_error *sheet_add_cell(struct sheet *sheet, struct sheet_cell cell,
 					      const struct pmu *core);
 void sheet_sort(struct sheet *sheet);
 

@@ -42,6 +42,12 @@ enum event_update {
 	EVENT_UPDATE_SCALE,
 	EVENT_UPDATE_NAME,
 	EVENT_UPDATE_CPUS,
+	/*
+	 * tally's own, which perf steps over. Each goes on after the type and an event's id, or 0.
+	 */
+	EVENT_UPDATE_PARTIAL = 0x74616c00, /* a string: why some of the work was not sampled */
+	EVENT_UPDATE_FILTER,               /* a string: the event's --filter */
+	EVENT_UPDATE_FILE_STAMP,           /* struct file_number, struct file_stamp, and a path */
 };
 
 /* Optional sections: after the data of a file, or as records in a pipe. */

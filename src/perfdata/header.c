@@ -220,18 +220,44 @@ struct tally_error *header_add_feature(struct perfdata_header *header, uint64_t 
 	return NULL;
 }
 
+static struct tally_error *keep_string(struct perfdata_header *header, struct cursor *in,
+				       const char **string)
+{
+	*string = arena_strdup(&header->arena, cursor_string(in));
+	return *string ? NULL : error_no_memory();
+}
+
+static struct tally_error *add_stamp(struct perfdata_header *header, struct cursor *in)
+{
+	struct recorded_stamp entry;
+
+	entry.number.major = cursor_u32(in);
+	entry.number.minor = cursor_u32(in);
+	entry.number.inode = cursor_u64(in);
+	entry.number.generation = cursor_u64(in);
+	entry.stamp.kind = cursor_u32(in);
+	entry.stamp.checksum = cursor_u32(in);
+	entry.stamp.size = cursor_u64(in);
+	entry.stamp.modified_ns = cursor_u64(in);
+	TRY(keep_string(header, in, &entry.path));
+	return entry.stamp.kind <= FILE_STAMP_REPLACED ? array_push(&header->stamps, entry) : NULL;
+}
+
 struct tally_error *header_update_event(struct perfdata_header *header, struct cursor *update)
 {
 	uint64_t what = cursor_u64(update);
 	struct recorded_event *event = header_event_with_id(header, cursor_u64(update), NULL);
+	const char *name;
 
+	if (what == EVENT_UPDATE_PARTIAL)
+		return keep_string(header, update, &header->partial);
+	if (what == EVENT_UPDATE_FILE_STAMP)
+		return add_stamp(header, update);
+	if (event && what == EVENT_UPDATE_FILTER)
+		return keep_string(header, update, &event->filter);
 	if (!event || what != EVENT_UPDATE_NAME)
 		return NULL;
-
-	const char *name = arena_strdup(&header->arena, cursor_string(update));
-
-	if (!name)
-		return error_no_memory();
+	TRY(keep_string(header, update, &name));
 	name_event(event, name);
 	header->revision++;
 	return NULL;
@@ -282,6 +308,7 @@ void header_free(struct perfdata_header *header)
 	array_free(&header->events);
 	array_free(&header->command_line);
 	array_free(&header->build_ids);
+	array_free(&header->stamps);
 	array_free(&header->groups);
 	array_free(&header->tracing.formats);
 	array_free(&header->id_owners);

@@ -2,22 +2,36 @@
 #pragma once
 
 #include "base/intern.h"
+#include "machine/pmu.h"
 #include "perfdata/format.h"
 #include "perfdata/tracing.h"
-#include "sample/decode.h"
+#include "record/decode.h"
+#include "symbol/file_stamp.h"
 
 struct recorded_event {
 	struct perf_event_attr attr;
 	const char *name;
-	bool is_named;    /* by the recording, rather than after its attributes */
-	size_t index;     /* among the header's events */
-	struct words ids; /* one for each CPU or thread that it was opened on */
+	const char *filter; /* or NULL */
+	bool is_named;      /* by the recording, rather than after its attributes */
+	size_t index;       /* among the header's events */
+	struct words ids;   /* one for each CPU or thread that it was opened on */
 };
+
+static inline bool event_is_emulated(const struct recorded_event *event)
+{
+	return event->attr.type == SOFT_PMU_TYPE;
+}
 
 struct recorded_build_id {
 	const char *path;
 	const uint8_t *bytes;
 	size_t size;
+};
+
+struct recorded_stamp {
+	const char *path;
+	struct file_number number; /* as in the records of its mappings */
+	struct file_stamp stamp;
 };
 
 struct recorded_group {
@@ -33,6 +47,8 @@ struct perfdata_header {
 	uint64_t memory_kib;
 	ARRAY(const char *) command_line;
 	ARRAY(struct recorded_build_id) build_ids;
+	ARRAY(struct recorded_stamp) stamps;
+	const char *partial; /* why some of the work was not sampled; known only at the end */
 	ARRAY(struct recorded_group) groups;
 	struct tracing_data tracing;
 
@@ -55,7 +71,8 @@ MUST_CHECK struct tally_error *header_add_build_ids(struct perfdata_header *head
 MUST_CHECK struct tally_error *header_update_event(struct perfdata_header *header,
 						   struct cursor *update);
 
-/* The event that has this id, or NULL. `slot`, unless NULL, is set to the id's number: 0, 1, 2...
+/*
+ * The event that has this id, or NULL. `slot`, unless NULL, is set to the id's number: 0, 1, 2...
  */
 struct recorded_event *header_event_with_id(const struct perfdata_header *header, uint64_t id,
 					    size_t *slot);

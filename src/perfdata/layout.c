@@ -202,7 +202,8 @@ struct tally_error *layout_read(int fd, const char *name, struct perfdata_header
 		return error_corrupt(name, AT_DATA, "its data lies outside the file");
 	layout->data_start = data.offset;
 	layout->data_end = data.offset + data.size;
-	/* tally keeps the size current while it records, and marks the file like this until done.
+	/*
+	 * tally keeps the size current while it records, and marks the file like this until done.
 	 */
 	layout->is_unfinished = !feature_count && obsolete.offset == data.offset && !obsolete.size;
 	if (!data.size)

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "perfdata/layout.h"
 #include "perfdata/stream.h"
@@ -20,7 +21,7 @@ struct perfdata {
 	struct perfdata_header header;
 	struct layout layout;
 	ARRAY(struct part) parts;
-	uint64_t total_size;
+	uint64_t total_size, modified_ns;
 	struct perfdata_record current;
 	struct text warning;
 };
@@ -35,8 +36,10 @@ static struct tally_error *add_part(struct perfdata *file, const char *name, int
 
 	if (!stream.name)
 		return error_no_memory();
-	if (!fstat(*fd, &status) && S_ISREG(status.st_mode))
+	if (!fstat(*fd, &status) && S_ISREG(status.st_mode)) {
 		file->total_size += (uint64_t)status.st_size;
+		file->modified_ns = MAX(file->modified_ns, timespec_ns(status.st_mtim));
+	}
 	TRY(array_push(&file->parts, (struct part){ stream }));
 	*fd = -1;
 	return NULL;
@@ -356,6 +359,11 @@ const struct perfdata_header *perfdata_header(const struct perfdata *file)
 const char *perfdata_name(const struct perfdata *file)
 {
 	return file->parts.items[0].stream.name;
+}
+
+uint64_t perfdata_modified_ns(const struct perfdata *file)
+{
+	return file->modified_ns;
 }
 
 const char *perfdata_warning(const struct perfdata *file)

@@ -23,6 +23,9 @@ const struct perfdata_header *perfdata_header(const struct perfdata *file);
 /* What messages call it. */
 const char *perfdata_name(const struct perfdata *file);
 
+/* When it was last written, on CLOCK_REALTIME; 0 for a pipe. */
+uint64_t perfdata_modified_ns(const struct perfdata *file);
+
 /*
  * Sets `record` to the next, valid until the next call, or to NULL at the end. Records that add to
  * the header have been applied to it. Compressed ones are unpacked, and trace data is stepped over.

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "perfdata/format.h"
-#include "sample/decode.h"
+#include "record/decode.h"
 
 enum {
 	WINDOW_SIZE = 4 * (UINT16_MAX + 1) /* a record's size has 16 bits */

@@ -1,78 +1,139 @@
 #include "perfdata/write_build_ids.h"
 
+#include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
+#include "base/clock.h"
 #include "perfdata/format.h"
 #include "perfdata/write_bytes.h"
-#include "sample/decode.h"
+#include "record/decode.h"
+#include "symbol/file_stamp.h"
 
 static const char kernel_name[] = "[kernel.kallsyms]";
 
-/* The start of an MMAP2 record that has a build id in place of its device and inode. */
-struct identified_mapping {
+/* The start of an MMAP2 record. */
+struct mapping_start {
 	struct perf_event_header header;
 	uint32_t pid, tid;
 	uint64_t start, length, file_offset;
-	uint8_t id_size, reserved[3], id[BUILD_ID_LIMIT];
+	union {
+		struct file_number number;
+		struct {
+			uint8_t size, reserved[3], bytes[BUILD_ID_LIMIT];
+		} id;
+	};
 };
 
-/* The process's own root comes first, since it may be in a container. */
-static struct build_id read_build_id(const struct record_mmap *map, bool in_kernel)
+/* The kernel's generations have 32 bits. Those above tell apart what one inode has held. */
+static struct file_number number_of(const struct record_mmap *map, uint32_t rewrites)
 {
-	char name[PATH_MAX + sizeof("/proc/-2147483648/root")];
-
-	if (in_kernel && !strcmp(map->path, kernel_name))
-		return build_id_of_kernel(NULL);
-	if (in_kernel) {
-		snprintf(name, sizeof(name), "%.*s", (int)strcspn(map->path + 1, "]"),
-			 map->path + 1);
-		return build_id_of_kernel(name);
-	}
-	snprintf(name, sizeof(name), "/proc/%d/root%s", map->pid, map->path);
-	return build_id_of_file(access(name, R_OK) ? map->path : name);
+	return (struct file_number){ map->major, map->minor, map->inode,
+				     map->generation + ((uint64_t)rewrites << 32) };
 }
 
-/* `slot` is valid until the table's next use. */
-static struct tally_error *find_slot(struct build_id_table *table, const void *key, size_t length,
-				     struct build_id **slot, bool *is_new)
+static struct build_id read_kernel_id(const char *path)
 {
-	size_t number;
+	char module[NAME_MAX];
 
-	TRY(intern_add(&table->keys, key, length, &number));
-	*is_new = number == table->ids.count;
-	TRY(array_resize(&table->ids, table->keys.keys.count));
-	*slot = &table->ids.items[number];
-	return NULL;
+	if (!strcmp(path, kernel_name))
+		return build_id_of_kernel(NULL);
+	snprintf(module, sizeof(module), "%.*s", (int)strcspn(path + 1, "]"), path + 1);
+	return build_id_of_kernel(module);
+}
+
+static void put_stamp(struct text *out, const char *path, struct file_number number,
+		      struct file_stamp stamp)
+{
+	size_t start = record_begin(out, TOOL_RECORD_EVENT_UPDATE, 0);
+
+	put_u64(out, EVENT_UPDATE_FILE_STAMP);
+	put_u64(out, 0);
+	text_append(out, &number, sizeof(number));
+	text_append(out, &stamp, sizeof(stamp));
+	put_padded(out, path, sizeof(uint64_t));
+	record_end(out, start);
+}
+
+/* `path` is where this process finds the file. */
+static void read_file(struct noted_file *file, const struct record_mmap *map, const char *path,
+		      struct text *stamps)
+{
+	bool is_replaced = file_was_replaced(path, number_of(map, 0));
+	struct file_stamp stamp = { FILE_STAMP_REPLACED };
+
+	file->id = is_replaced ? (struct build_id){ 0 } : build_id_of_file(path);
+	if (file->id.size || map->path[0] != '/')
+		return;
+	if (!is_replaced)
+		stamp = file_stamp_of(path);
+	if (stamp.kind)
+		put_stamp(stamps, map->path, number_of(map, file->rewrites), stamp);
 }
 
 /* The file is read at once, while it is likeliest to be the one that was mapped. */
-static struct tally_error *find_build_id(struct noted_build_ids *ids, const struct record_mmap *map,
-					 bool in_kernel, struct build_id *id)
+static void update_file(struct noted_file *file, bool is_new, const struct record_mmap *map,
+			struct text *stamps)
 {
-	const uint64_t file[] = { map->major, map->minor, map->inode, map->generation };
-	AUTO_TEXT struct text key = { 0 };
-	struct build_id *slot;
-	bool is_new;
+	char in_root[PATH_MAX + sizeof("/proc/-2147483648/root")];
+	struct stat status = { 0 };
 
-	text_append(&key, file, sizeof(file));
+	/* The process's own root comes first, since it may be in a container. */
+	snprintf(in_root, sizeof(in_root), "/proc/%d/root%s", map->pid, map->path);
+
+	/* That path goes when the process does, which may be at any moment. A descriptor stays. */
+	AUTO_CLOSE int held = open(in_root, O_PATH | O_CLOEXEC);
+
+	snprintf(in_root, sizeof(in_root), "/proc/self/fd/%d", held);
+
+	const char *path = held < 0 ? map->path : in_root;
+	bool is_there = !stat(path, &status);
+	bool is_rewritten = !is_new && is_there && status.st_ino == map->inode &&
+			    timespec_ns(status.st_ctim) != file->changed_ns &&
+			    !file_was_replaced(path, number_of(map, 0));
+
+	if (!is_new && !is_rewritten)
+		return;
+	file->rewrites += is_rewritten;
+	file->changed_ns = timespec_ns(status.st_ctim);
+	read_file(file, map, path, stamps);
+}
+
+static struct tally_error *find_file(struct noted_build_ids *ids, const struct record_mmap *map,
+				     bool in_kernel, struct text *stamps, struct noted_file *found)
+{
+	struct file_number number = number_of(map, 0);
+	size_t known = ids->file_notes.count, slot;
+	AUTO_TEXT struct text key = { 0 };
+
+	text_append(&key, &number, sizeof(number));
 	text_append_string(&key, map->path);
 	TRY(text_check(&key));
-	TRY(find_slot(&ids->by_file, key.bytes, key.length, &slot, &is_new));
-	if (is_new)
-		*slot = read_build_id(map, in_kernel);
-	*id = *slot;
+	TRY(intern_add(&ids->files, key.bytes, key.length, &slot));
+	TRY(array_resize(&ids->file_notes, ids->files.keys.count));
+
+	struct noted_file *file = &ids->file_notes.items[slot];
+
+	if (in_kernel)
+		file->id = read_kernel_id(map->path);
+	else
+		update_file(file, slot >= known, map, stamps);
+	*found = *file;
 	return NULL;
 }
 
-static void identify_mapping(void *bytes, const struct build_id *id)
+/* Sets the record's build id, or without one its file's number. */
+static void identify_mapping(void *bytes, const struct build_id *id, struct file_number number)
 {
-	struct identified_mapping mapping;
+	struct mapping_start mapping;
 
 	memcpy(&mapping, bytes, sizeof(mapping));
-	mapping.header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
-	mapping.id_size = id->size;
-	memset(mapping.reserved, 0, sizeof(mapping.reserved));
-	memcpy(mapping.id, id->bytes, sizeof(mapping.id));
+	mapping.number = id->size ? (struct file_number){ 0 } : number;
+	if (id->size) {
+		mapping.header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+		mapping.id.size = id->size;
+		memcpy(mapping.id.bytes, id->bytes, sizeof(mapping.id.bytes));
+	}
 	memcpy(bytes, &mapping, sizeof(mapping));
 }
 
@@ -89,15 +150,31 @@ static void put_build_id(struct text *out, const struct build_id *id, uint16_t m
 	record_end(out, start);
 }
 
-struct tally_error *build_ids_note(struct noted_build_ids *ids, void *mapping, size_t size)
+/* Sets `is_stated` unless the path stands for another build already. */
+static struct tally_error *state_id(struct noted_build_ids *ids, const struct build_id *id,
+				    uint16_t mode, const char *path, bool *is_stated)
+{
+	size_t slot;
+
+	TRY(intern_add(&ids->paths, path, strlen(path), &slot));
+	if (slot == ids->path_ids.count) {
+		TRY(array_push(&ids->path_ids, *id));
+		put_build_id(&ids->records, id, mode, path);
+	}
+	*is_stated = build_id_equal(&ids->path_ids.items[slot], id);
+	return text_check(&ids->records);
+}
+
+struct tally_error *build_ids_note(struct noted_build_ids *ids, void *mapping, size_t size,
+				   struct text *stamps)
 {
 	struct cursor bytes = cursor_over(mapping, size, BYTE_ORDER == BIG_ENDIAN);
-	struct build_id id, *stated;
+	struct noted_file file;
 	struct record record;
-	bool is_new;
+	bool is_stated = false;
 
 	if (!record_decode(&(struct perf_event_attr){ 0 }, bytes, &record) ||
-	    (record.misc & PERF_RECORD_MISC_MMAP_DATA))
+	    (record.misc & (PERF_RECORD_MISC_MMAP_DATA | PERF_RECORD_MISC_MMAP_BUILD_ID)))
 		return NULL;
 
 	uint16_t mode = record.misc & PERF_RECORD_MISC_CPUMODE_MASK;
@@ -109,28 +186,19 @@ struct tally_error *build_ids_note(struct noted_build_ids *ids, void *mapping, s
 	if (!in_kernel && (map->path[0] != '/' || map->path[1] == '/') &&
 	    strcmp(map->path, "[vdso]"))
 		return NULL;
-	TRY(find_build_id(ids, map, in_kernel, &id));
-	if (!id.size)
-		return NULL;
-	TRY(find_slot(&ids->by_path, map->path, strlen(map->path), &stated, &is_new));
-	if (is_new) {
-		*stated = id;
-		put_build_id(&ids->records, &id, mode, map->path);
-	} else if (record.type == PERF_RECORD_MMAP2 && !build_id_equal(stated, &id)) {
-		identify_mapping(mapping, &id);
-	}
-	return text_check(&ids->records);
-}
-
-static void table_free(struct build_id_table *table)
-{
-	intern_free(&table->keys);
-	array_free(&table->ids);
+	TRY(find_file(ids, map, in_kernel, stamps, &file));
+	if (file.id.size)
+		TRY(state_id(ids, &file.id, mode, map->path, &is_stated));
+	if (record.type == PERF_RECORD_MMAP2 && !is_stated)
+		identify_mapping(mapping, &file.id, number_of(map, file.rewrites));
+	return NULL;
 }
 
 void build_ids_free(struct noted_build_ids *ids)
 {
-	table_free(&ids->by_file);
-	table_free(&ids->by_path);
+	intern_free(&ids->files);
+	array_free(&ids->file_notes);
+	intern_free(&ids->paths);
+	array_free(&ids->path_ids);
 	text_free(&ids->records);
 }

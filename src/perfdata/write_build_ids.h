@@ -1,4 +1,4 @@
-/* The build ids of the files that a recording maps as code. All zeroes is none. */
+/* What identifies the files that a recording maps as code. All zeroes is none. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -7,21 +7,25 @@
 #include "base/text.h"
 #include "symbol/build_id.h"
 
-struct build_id_table {
-	struct intern keys;
-	ARRAY(struct build_id) ids;
+struct noted_file {
+	struct build_id id;
+	uint64_t changed_ns; /* its ctime, when it was read */
+	uint32_t rewrites;   /* in place, since its first mapping */
 };
 
 struct noted_build_ids {
-	struct build_id_table by_file; /* a path and an inode */
-	struct build_id_table by_path; /* what `records` says */
+	struct intern files; /* by their numbers and paths */
+	ARRAY(struct noted_file) file_notes;
+	struct intern paths;
+	ARRAY(struct build_id) path_ids; /* what `records` says of each */
 	struct text records;
 };
 
 /*
  * Appends a build id record if `mapping`, an MMAP or MMAP2 record, is the first of its path. If the
  * path has stood for another build, as in another container, the id is put into `mapping` itself.
+ * The first mapping of a file that has no build id adds a record of its stamp to `stamps`.
  */
 MUST_CHECK struct tally_error *build_ids_note(struct noted_build_ids *ids, void *mapping,
-					      size_t size);
+					      size_t size, struct text *stamps);
 void build_ids_free(struct noted_build_ids *ids);

@@ -1,17 +1,21 @@
 #include "perfdata/write_features.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
 #include "base/file.h"
+#include "base/number.h"
 #include "machine/topology.h"
 #include "perfdata/write_bytes.h"
 
 enum {
 	COMMAND_LINE_LIMIT = 64 << 20,
 	CPUINFO_LINES_SEARCHED = 16,
+	CPU_ID_SIZE = 128,
+	POWER_ID_LENGTH = 10, /* 0x and 8 digits */
 };
 
 struct text *feature_section(struct features *features, enum perfdata_feature feature)
@@ -40,6 +44,44 @@ static void describe_cpu_model(struct features *features)
 	fclose(info);
 }
 
+static bool parse_x86_id(const char *id, int *vendor_length, uint64_t numbers[3])
+{
+	const char *end = id + strlen(id);
+
+	for (int i = 2; i >= 0; i--) {
+		const char *dash = memrchr(id, '-', (size_t)(end - id));
+
+		if (!dash ||
+		    !parse_digits(dash + 1, (size_t)(end - dash - 1), i ? 16 : 10, &numbers[i]))
+			return false;
+		end = dash;
+	}
+	*vendor_length = (int)(end - id);
+	return true;
+}
+
+/*
+ * The header does not spell a model as the vendors' tables do. It has decimal numbers between
+ * commas: vendor, family, model and stepping on x86; version and revision on POWER. Only arm64's
+ * is the same.
+ */
+static void describe_cpu_id(struct features *features, const char *id)
+{
+	char spelled[CPU_ID_SIZE];
+	uint64_t numbers[3];
+	int vendor_length;
+
+	if (parse_x86_id(id, &vendor_length, numbers))
+		snprintf(spelled, sizeof(spelled), "%.*s,%" PRIu64 ",%" PRIu64 ",%" PRIu64,
+			 vendor_length, id, numbers[0], numbers[1], numbers[2]);
+	else if (strlen(id) == POWER_ID_LENGTH && parse_unsigned(id, POWER_ID_LENGTH, numbers))
+		snprintf(spelled, sizeof(spelled), "%" PRIu64 ",%" PRIu64, numbers[0] >> 16,
+			 numbers[0] & UINT16_MAX);
+	else
+		snprintf(spelled, sizeof(spelled), "%s", id);
+	put_string(feature_section(features, FEATURE_CPU_ID), spelled);
+}
+
 static size_t possible_cpus(const cpuset *online)
 {
 	return MAX(get_nprocs_conf(), *array_last(online) + 1);
@@ -65,7 +107,7 @@ static struct tally_error *describe_host(struct features *features, struct tally
 	put_u64(feature_section(features, FEATURE_TOTAL_MEMORY),
 		(uint64_t)memory.totalram * memory.mem_unit >> 10);
 	if (*cpuid)
-		put_string(feature_section(features, FEATURE_CPU_ID), cpuid);
+		describe_cpu_id(features, cpuid);
 	describe_cpu_model(features);
 	return NULL;
 }

@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "base/file.h"
 #include "perfdata/writer.h"
 
 static struct tally_error *cannot_create(const struct recording_file *file)
@@ -28,7 +28,7 @@ static struct tally_error *name_backup(const struct recording_file *file, struct
 {
 	struct stat status;
 
-	text_printf(backup, "%s.old", file->path.bytes);
+	text_printf(backup, "%s.old", file->claim.path.bytes);
 	TRY(text_check(backup));
 	if (lstat(backup->bytes, &status) || S_ISREG(status.st_mode))
 		return NULL;
@@ -38,34 +38,42 @@ static struct tally_error *name_backup(const struct recording_file *file, struct
 				 "move it away, or name another file with -o");
 }
 
-/* A link is followed, so that the file behind it is the one replaced. */
 static struct tally_error *open_staged(struct recording_file *file, bool exists)
 {
-	AUTO_FREE char *real = exists ? realpath(file->name, NULL) : NULL;
 	AUTO_TEXT struct text backup = { 0 };
 
-	text_append_string(&file->path, real ?: file->name);
-	TRY(text_check(&file->path));
 	if (exists)
 		TRY(name_backup(file, &backup));
-
-	const char *slash = strrchr(file->path.bytes, '/');
-
-	text_append(&file->staged_path, file->path.bytes, slash ? slash + 1 - file->path.bytes : 0);
-	text_append_string(&file->staged_path, ".tally-XXXXXX");
+	text_printf(&file->staged_path, "%s/.tally-XXXXXX", file->claim.folder.bytes);
 	TRY(text_check(&file->staged_path));
 	file->fd = mkostemp(file->staged_path.bytes, O_CLOEXEC);
 	return file->fd < 0 ? cannot_create(file) : NULL;
 }
 
+/* A device or a pipe is written in place, and so is an empty file: its maker may hold it open. */
+static struct tally_error *open_named(struct recording_file *file)
+{
+	struct stat status;
+
+	if (stat(file->name, &status) || file_has_name(&status))
+		TRY(claim_take(&file->claim, file->name));
+
+	bool exists = !stat(file->name, &status);
+
+	if (exists ? file_has_name(&status) && status.st_size : *file->name && errno == ENOENT)
+		return open_staged(file, exists);
+	file->fd = open(file->name, O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC);
+	return NULL;
+}
+
 bool path_is_stdout(const char *path)
 {
-	struct stat named, standard;
+	struct stat named;
 
 	if (!strcmp(path, "-"))
 		return true;
-	return !stat(path, &named) && !fstat(STDOUT_FILENO, &standard) && !S_ISCHR(named.st_mode) &&
-	       named.st_dev == standard.st_dev && named.st_ino == standard.st_ino;
+	return !stat(path, &named) && !S_ISCHR(named.st_mode) &&
+	       file_is_open_as(&named, STDOUT_FILENO);
 }
 
 struct tally_error *recording_file_open(struct recording_file *file, const char *name)
@@ -76,12 +84,8 @@ struct tally_error *recording_file_open(struct recording_file *file, const char 
 	*file = (struct recording_file){ .fd = -1, .name = is_stdout ? "standard output" : name };
 	if (is_stdout)
 		file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-	else if (*name && lstat(name, &status) && errno == ENOENT)
-		TRY(open_staged(file, false));
-	else if (!stat(name, &status) && S_ISREG(status.st_mode) && status.st_size)
-		TRY(open_staged(file, true));
-	else /* only its owner may read it: it holds addresses, and may hold stacks */
-		file->fd = open(name, O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, S_IRUSR | S_IWUSR);
+	else
+		TRY(open_named(file));
 	if (file->fd < 0 || fstat(file->fd, &status))
 		return cannot_create(file);
 	if (isatty(file->fd))
@@ -90,6 +94,7 @@ struct tally_error *recording_file_open(struct recording_file *file, const char 
 			"pipe it to 'tally report -i -', or name a file");
 	file->is_stream = is_stdout || lseek(file->fd, 0, SEEK_CUR) < 0;
 	file->is_regular = !is_stdout && S_ISREG(status.st_mode);
+	file->has_name = !is_stdout && file_has_name(&status);
 	return NULL;
 }
 
@@ -100,15 +105,15 @@ struct tally_error *recording_file_commit(struct recording_file *file)
 
 	if (!file->staged_path.length)
 		return NULL;
-	if (!lstat(file->path.bytes, &status)) {
+	if (!lstat(file->claim.path.bytes, &status)) {
 		if (!S_ISREG(status.st_mode))
 			return error_input("'%s' is no longer a regular file", file->name);
 		TRY(name_backup(file, &backup));
-		if (rename(file->path.bytes, backup.bytes))
+		if (rename(file->claim.path.bytes, backup.bytes))
 			return error_system(errno, "cannot keep '%s' as '%s'", file->name,
 					    backup.bytes);
 	}
-	if (rename(file->staged_path.bytes, file->path.bytes))
+	if (rename(file->staged_path.bytes, file->claim.path.bytes))
 		return cannot_create(file);
 	text_free(&file->staged_path);
 	return NULL;
@@ -147,10 +152,30 @@ void recording_file_cut(struct recording_file *file, uint64_t size)
 		file->size = size;
 }
 
+/* Other programs know nothing of the claim: perf renames a file in its way, and rm removes it. */
+static struct tally_error *find_again(struct recording_file *file)
+{
+	struct stat status;
+	char link[32];
+
+	if (!file->has_name || (!stat(file->name, &status) && file_is_open_as(&status, file->fd)))
+		return NULL;
+	if (!fstat(file->fd, &status) && !status.st_nlink)
+		return error_with_remedy(
+			error_new(TALLY_ERROR_SYSTEM,
+				  "the recording is lost: '%s' was removed or replaced meanwhile",
+				  file->name),
+			"name a file with -o that nothing else writes or cleans away");
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", file->fd);
+	file->moved_to = realpath(link, NULL);
+	return NULL;
+}
+
 struct tally_error *recording_file_finish(struct recording_file *file)
 {
 	int fd = file->fd;
 
+	TRY(find_again(file));
 	file->fd = -1;
 	return close(fd) && errno != EINTR ? cannot_write(file, errno) : NULL;
 }
@@ -160,6 +185,7 @@ void recording_file_close(struct recording_file *file)
 	if (file->fd >= 0 && file->staged_path.length)
 		unlink(file->staged_path.bytes);
 	close_fd(&file->fd);
-	text_free(&file->path);
+	claim_release(&file->claim);
+	free(TAKE(file->moved_to));
 	text_free(&file->staged_path);
 }

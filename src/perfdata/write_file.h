@@ -1,17 +1,22 @@
 /* Where a recording goes. An earlier one stays in place until the new one is known to start. */
 #pragma once
 
-#include "base/text.h"
+#include "base/claim.h"
 
 struct recording_file {
 	int fd;
 	const char *name;
-	bool is_stream, is_regular;
+	bool is_stream, is_regular, has_name;
 	uint64_t size;
-	struct text path, staged_path; /* the second is empty once the file is in place */
+	struct claim claim;
+	struct text staged_path; /* empty once the file is in place */
+	char *moved_to;          /* at the end: where another program has put it, or NULL */
 };
 
-/* "-" is standard output. Close it even if this fails. */
+/*
+ * "-" is standard output. Only its owner may read a new file: it holds addresses, and may hold
+ * stacks. Close it even if this fails.
+ */
 MUST_CHECK struct tally_error *recording_file_open(struct recording_file *file, const char *name);
 
 /* Puts the file in place, and keeps what was there as NAME.old. */

@@ -131,6 +131,9 @@ void put_event_updates(struct text *out, const written_events *events)
 		if (event->unit && *event->unit)
 			put_update(out, event, EVENT_UPDATE_UNIT, event->unit,
 				   strlen(event->unit) + 1);
+		if (event->filter)
+			put_update(out, event, EVENT_UPDATE_FILTER, event->filter,
+				   strlen(event->filter) + 1);
 		if (event->scale != 0 && event->scale != 1)
 			put_update(out, event, EVENT_UPDATE_SCALE, &event->scale,
 				   sizeof(event->scale));

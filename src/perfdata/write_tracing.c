@@ -8,7 +8,7 @@ enum {
 	TRACEFS_FILE_LIMIT = 16 << 20
 };
 
-struct search {
+struct tracepoint_search {
 	struct tally_machine *machine;
 	struct intern wanted; /* ids */
 	struct text systems;
@@ -39,7 +39,7 @@ static struct tally_error *put_file(struct text *out, const struct tally_machine
 /* Each tracepoint gets a system of its own: readers do not mind the same name twice. */
 static struct tally_error *put_if_wanted(void *context, const char *system, const char *name)
 {
-	struct search *search = context;
+	struct tracepoint_search *search = context;
 	AUTO_TEXT struct text path = { 0 };
 	size_t number;
 	uint64_t id;
@@ -56,7 +56,8 @@ static struct tally_error *put_if_wanted(void *context, const char *system, cons
 }
 
 /* Names are a short cut. An event may have been renamed, and then only its id can tell. */
-static struct tally_error *find_formats(struct search *search, const written_events *events)
+static struct tally_error *find_formats(struct tracepoint_search *search,
+					const written_events *events)
 {
 	array_for_each(event, events) {
 		size_t known = search->wanted.keys.count, number;
@@ -81,7 +82,8 @@ static struct tally_error *find_formats(struct search *search, const written_eve
 	return tracepoint_each(search->machine, "*", "*", put_if_wanted, search);
 }
 
-static struct tally_error *put_tracing_data(struct text *out, const struct search *search)
+static struct tally_error *put_tracing_data(struct text *out,
+					    const struct tracepoint_search *search)
 {
 	AUTO_TEXT struct text strings = { 0 };
 
@@ -107,7 +109,7 @@ static struct tally_error *put_tracing_data(struct text *out, const struct searc
 
 struct tally_error *describe_tracepoints(struct text *out, const struct writer_options *options)
 {
-	struct search search = { .machine = options->machine };
+	struct tracepoint_search search = { .machine = options->machine };
 	struct tally_error *error = find_formats(&search, options->events);
 
 	if (!error && search.found)

@@ -11,13 +11,14 @@ enum {
 	FLUSH_SIZE = 256 << 10,
 	/* So much input always fits one record, however badly it packs. */
 	PACKED_INPUT = 60000,
-	/* The room that readers are told to unpack a record into, with the rest of the one before.
+	/*
+	 * The room that readers are told to unpack a record into, with the rest of the one before.
 	 */
 	UNPACKED_ROOM = 256 << 10,
 	COMPRESSION_IS_ZSTD = 1,
 };
 
-struct writer {
+struct perfdata_writer {
 	struct recording_file file;
 	struct file_layout layout;
 	struct features features;
@@ -29,7 +30,7 @@ struct writer {
 	struct text unpacked; /* records that wait for it */
 };
 
-static struct tally_error *start_compression(struct writer *writer, int level)
+static struct tally_error *start_compression(struct perfdata_writer *writer, int level)
 {
 	struct text *section = feature_section(&writer->features, FEATURE_COMPRESSED);
 
@@ -47,7 +48,8 @@ static struct tally_error *start_compression(struct writer *writer, int level)
 }
 
 /* One stream runs through all the compressed records, flushed at the end of each. */
-static struct tally_error *pack_one_record(struct writer *writer, const char *bytes, size_t size)
+static struct tally_error *pack_one_record(struct perfdata_writer *writer, const char *bytes,
+					   size_t size)
 {
 	struct perf_event_header header = { .type = TOOL_RECORD_COMPRESSED };
 	uint8_t packed[UINT16_MAX - sizeof(header)];
@@ -64,7 +66,7 @@ static struct tally_error *pack_one_record(struct writer *writer, const char *by
 	return NULL;
 }
 
-static struct tally_error *pack_waiting(struct writer *writer)
+static struct tally_error *pack_waiting(struct perfdata_writer *writer)
 {
 	struct text *unpacked = &writer->unpacked;
 
@@ -89,7 +91,8 @@ static size_t whole_records_within(const struct text *records, uint64_t limit)
 	return size;
 }
 
-static struct tally_error *update_header(struct writer *writer, const struct features *features)
+static struct tally_error *update_header(struct perfdata_writer *writer,
+					 const struct features *features)
 {
 	AUTO_TEXT struct text header = { 0 };
 
@@ -97,7 +100,7 @@ static struct tally_error *update_header(struct writer *writer, const struct fea
 	return recording_file_rewrite_start(&writer->file, &header);
 }
 
-struct tally_error *writer_flush(struct writer *writer)
+struct tally_error *writer_flush(struct perfdata_writer *writer)
 {
 	struct file_layout *layout = &writer->layout;
 	uint64_t start = writer->file.size;
@@ -122,9 +125,9 @@ struct tally_error *writer_flush(struct writer *writer)
 	return error;
 }
 
-struct tally_error *writer_open(const char *path, struct writer **opened)
+struct tally_error *writer_open(const char *path, struct perfdata_writer **opened)
 {
-	AUTO_WRITER struct writer *writer = calloc(1, sizeof(*writer));
+	AUTO_WRITER struct perfdata_writer *writer = calloc(1, sizeof(*writer));
 
 	if (!writer)
 		return error_no_memory();
@@ -133,7 +136,8 @@ struct tally_error *writer_open(const char *path, struct writer **opened)
 	return NULL;
 }
 
-struct tally_error *writer_begin(struct writer *writer, const struct writer_options *options)
+struct tally_error *writer_begin(struct perfdata_writer *writer,
+				 const struct writer_options *options)
 {
 	AUTO_TEXT struct text start = { 0 };
 
@@ -149,13 +153,13 @@ struct tally_error *writer_begin(struct writer *writer, const struct writer_opti
 	return writer_flush(writer);
 }
 
-struct tally_error *writer_commit(struct writer *writer)
+struct tally_error *writer_commit(struct perfdata_writer *writer)
 {
 	return recording_file_commit(&writer->file);
 }
 
 /* Ids go into the data as well, where a pipe needs them and an unfinished file has them. */
-static struct tally_error *add_mapping(struct writer *writer,
+static struct tally_error *add_mapping(struct perfdata_writer *writer,
 				       const struct perf_event_header *record, struct text *out)
 {
 	struct text *ids = &writer->build_ids.records;
@@ -164,13 +168,14 @@ static struct tally_error *add_mapping(struct writer *writer,
 
 	text_append(&mapping, record, record->size);
 	TRY(text_check(&mapping));
-	TRY(build_ids_note(&writer->build_ids, mapping.bytes, mapping.length));
+	TRY(build_ids_note(&writer->build_ids, mapping.bytes, mapping.length, &writer->ready));
 	text_append(&writer->ready, text_string(ids) + known, ids->length - known);
 	text_append(out, mapping.bytes, mapping.length);
 	return NULL;
 }
 
-struct tally_error *writer_add(struct writer *writer, const struct perf_event_header *record)
+struct tally_error *writer_add(struct perfdata_writer *writer,
+			       const struct perf_event_header *record)
 {
 	struct text *out = writer->zstd ? &writer->unpacked : &writer->ready;
 
@@ -182,7 +187,7 @@ struct tally_error *writer_add(struct writer *writer, const struct perf_event_he
 	return out->length < FLUSH_SIZE ? NULL : writer_flush(writer);
 }
 
-struct tally_error *writer_end_round(struct writer *writer)
+struct tally_error *writer_end_round(struct perfdata_writer *writer)
 {
 	if (!writer->round_has_records)
 		return NULL;
@@ -192,7 +197,21 @@ struct tally_error *writer_end_round(struct writer *writer)
 	return writer_flush(writer);
 }
 
-static struct tally_error *write_features(struct writer *writer)
+struct tally_error *writer_note_partial(struct perfdata_writer *writer, const char *reason)
+{
+	if (!reason)
+		return NULL;
+
+	size_t start = record_begin(&writer->ready, TOOL_RECORD_EVENT_UPDATE, 0);
+
+	put_u64(&writer->ready, EVENT_UPDATE_PARTIAL);
+	put_u64(&writer->ready, 0);
+	put_padded(&writer->ready, reason, sizeof(uint64_t));
+	record_end(&writer->ready, start);
+	return text_check(&writer->ready);
+}
+
+static struct tally_error *write_features(struct perfdata_writer *writer)
 {
 	const struct text *ids = &writer->build_ids.records;
 	AUTO_TEXT struct text features = { 0 };
@@ -212,7 +231,7 @@ static struct tally_error *write_features(struct writer *writer)
 	return error;
 }
 
-struct tally_error *writer_finish(struct writer *writer)
+struct tally_error *writer_finish(struct perfdata_writer *writer)
 {
 	TRY(writer_flush(writer));
 	TRY(writer_commit(writer));
@@ -221,12 +240,17 @@ struct tally_error *writer_finish(struct writer *writer)
 	return recording_file_finish(&writer->file);
 }
 
-uint64_t writer_size(const struct writer *writer)
+const char *writer_moved_to(const struct perfdata_writer *writer)
+{
+	return writer->file.moved_to;
+}
+
+uint64_t writer_size(const struct perfdata_writer *writer)
 {
 	return writer->file.size;
 }
 
-void writer_close(struct writer *writer)
+void writer_close(struct perfdata_writer *writer)
 {
 	if (!writer)
 		return;

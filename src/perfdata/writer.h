@@ -17,6 +17,7 @@ struct written_event {
 	const char *group_name; /* or NULL */
 	const char *unit;       /* or NULL */
 	double scale;           /* or 0 */
+	const char *filter;     /* or NULL */
 };
 
 typedef ARRAY(struct written_event) written_events;
@@ -28,35 +29,42 @@ struct writer_options {
 	bool holds_counts; /* those of `stat record`, rather than samples */
 };
 
-struct writer;
+struct perfdata_writer;
 
 /*
  * `path` must outlive the writer; "-" is standard output. A file that is there stays until
- * writer_commit(), and then becomes PATH.old.
+ * writer_commit(), and then becomes PATH.old. One that another writer has open is refused.
  */
-MUST_CHECK struct tally_error *writer_open(const char *path, struct writer **writer);
+MUST_CHECK struct tally_error *writer_open(const char *path, struct perfdata_writer **writer);
 
 /* Writes what comes before the records. */
-MUST_CHECK struct tally_error *writer_begin(struct writer *writer,
+MUST_CHECK struct tally_error *writer_begin(struct perfdata_writer *writer,
 					    const struct writer_options *options);
-MUST_CHECK struct tally_error *writer_commit(struct writer *writer);
+MUST_CHECK struct tally_error *writer_commit(struct perfdata_writer *writer);
 
-MUST_CHECK struct tally_error *writer_add(struct writer *writer,
+MUST_CHECK struct tally_error *writer_add(struct perfdata_writer *writer,
 					  const struct perf_event_header *record);
 
-/* Marks the end of a pass over the buffers (see profile/order.h), and flushes. */
-MUST_CHECK struct tally_error *writer_end_round(struct writer *writer);
-MUST_CHECK struct tally_error *writer_flush(struct writer *writer);
-MUST_CHECK struct tally_error *writer_finish(struct writer *writer);
+/* Stores why some of the work was not sampled. Takes NULL. */
+MUST_CHECK struct tally_error *writer_note_partial(struct perfdata_writer *writer,
+						   const char *reason);
+
+/* Marks the end of a pass over the buffers (see record/order.h), and flushes. */
+MUST_CHECK struct tally_error *writer_end_round(struct perfdata_writer *writer);
+MUST_CHECK struct tally_error *writer_flush(struct perfdata_writer *writer);
+MUST_CHECK struct tally_error *writer_finish(struct perfdata_writer *writer);
 
 /* Whether a recording at `path` would go where a command's own output does. */
 bool path_is_stdout(const char *path);
 
+/* After writer_finish(): the name that another program has given the file, or NULL. */
+const char *writer_moved_to(const struct perfdata_writer *writer);
+
 /* Bytes written so far. */
-uint64_t writer_size(const struct writer *writer);
+uint64_t writer_size(const struct perfdata_writer *writer);
 
 /* Takes NULL. */
-void writer_close(struct writer *writer);
+void writer_close(struct perfdata_writer *writer);
 
-DEFINE_CLEANUP(writer_close, struct writer *)
+DEFINE_CLEANUP(writer_close, struct perfdata_writer *)
 #define AUTO_WRITER CLEANUP(writer_close_p)

@@ -9,6 +9,11 @@ struct pending {
 	size_t start, count;
 };
 
+/* Stacks lie all over memory, so they are fetched this far ahead. */
+enum {
+	PATHS_AHEAD = 16
+};
+
 struct fork {
 	uint32_t frame;
 	struct weight weight;
@@ -35,7 +40,7 @@ static void builder_free(struct builder *builder)
 
 static uint32_t next_frame(const struct builder *builder, const struct call_path *path)
 {
-	const struct frame *frame = profile_frame(builder->profile, *path->next);
+	const struct profile_frame *frame = profile_frame(builder->profile, *path->next);
 
 	return builder->shape.by_label ? frame->same_label : frame->same_function;
 }
@@ -48,6 +53,11 @@ static struct tally_error *weigh_forks(struct builder *builder, struct pending p
 	for (const struct call_path *path = builder->paths + parent.start; parent.count--; path++) {
 		struct weight weight = builder->profile->weights.items[path->stack];
 
+		if (parent.count > PATHS_AHEAD) {
+			__builtin_prefetch(path[PATHS_AHEAD].next);
+			__builtin_prefetch(
+				&builder->profile->weights.items[path[PATHS_AHEAD].stack]);
+		}
 		if (!path->length) {
 			weight_add(&tree->nodes.items[parent.node].ending, weight);
 			continue;
@@ -174,7 +184,7 @@ struct tally_error *call_paths_of_event(call_paths *paths, const struct profile 
 struct gathering {
 	row_paths *paths;
 	struct hot_table *table;
-	double least_percent;
+	const bool *is_heavy; /* by row */
 	bool inwards;
 };
 
@@ -189,9 +199,7 @@ static struct tally_error *offer_path(const struct gathering *gathering, uint32_
 
 	call_paths *paths = &gathering->paths->items[row];
 
-	if ((paths->count && array_last(paths)->stack == number) ||
-	    hot_row_percent(gathering->table, &gathering->table->rows.items[row]) <
-		    gathering->least_percent)
+	if (!gathering->is_heavy[row] || (paths->count && array_last(paths)->stack == number))
 		return NULL;
 	return array_push(paths,
 			  make_path(stack->frames + (gathering->inwards ? length - 1 : skipped),
@@ -201,10 +209,15 @@ static struct tally_error *offer_path(const struct gathering *gathering, uint32_
 struct tally_error *row_paths_gather(row_paths *paths, struct hot_table *table,
 				     double least_percent, bool inwards)
 {
-	const struct gathering gathering = { paths, table, least_percent, inwards };
+	AUTO_ARRAY ARRAY(bool) is_heavy = { 0 };
+
+	array_for_each(row, &table->rows)
+		TRY(array_push(&is_heavy, hot_row_percent(table, row) >= least_percent));
+
+	const struct gathering gathering = { paths, table, is_heavy.items, inwards };
 
 	TRY(array_resize(paths, table->rows.count));
-	for (uint32_t number = 0; number < table->profile->weights.count && paths->items;
+	for (uint32_t number = 0; number < table->profile->weights.count && is_heavy.items;
 	     number++) {
 		struct stack stack = profile_stack(table->profile, number);
 

@@ -1,18 +1,33 @@
 #include "profile/hot_table.h"
 
-static struct tally_error *find_row(struct hot_table *table, const struct subject *subject,
-				    size_t *row)
+#include <math.h>
+
+struct tally_error *hot_table_find_row(struct hot_table *table, const struct subject *subject,
+				       size_t *row)
 {
 	uint64_t identity[SORT_KEY_LIMIT + 1];
 	size_t count = 0;
+	struct index_search search;
+	uint64_t hash = 0;
 
 	identity[count++] = subject->origin.event;
 	for (size_t i = 0; i < table->order.count; i++)
 		identity[count++] = key_identity(table->order.keys[i], table->profile, subject);
-	TRY(intern_add(&table->identities, identity, count * sizeof(*identity), row));
-	if (*row < table->rows.count)
-		return NULL;
-	return array_push(&table->rows, (struct hot_row){ .subject = *subject });
+	for (size_t i = 0; i < count; i++)
+		hash = index_mix(hash, identity[i]);
+	TRY(index_search(&table->row_index, hash, &search));
+	for (uint32_t known; index_next(&search, &known);) {
+		*row = known;
+		if (!memcmp(table->identities.items + *row * count, identity,
+			    count * sizeof(*identity)))
+			return NULL;
+	}
+	*row = table->rows.count;
+	TRY(array_resize(&table->identities, (*row + 1) * count));
+	memcpy(table->identities.items + *row * count, identity, count * sizeof(*identity));
+	TRY(array_push(&table->rows, (struct hot_row){ .subject = *subject }));
+	index_add(&search, (uint32_t)*row);
+	return NULL;
 }
 
 struct tally_error *hot_table_row_of(struct hot_table *table, const struct stack *stack,
@@ -24,9 +39,9 @@ struct tally_error *hot_table_row_of(struct hot_table *table, const struct stack
 	struct last_row *last = &table->last_rows.items[frame];
 
 	if (!last->row || memcmp(&last->origin, stack->origin, offsetof(struct origin, own))) {
-		TRY(find_row(table,
-			     &(struct subject){ .origin = *stack->origin, .at.frame = frame },
-			     row));
+		TRY(hot_table_find_row(
+			table, &(struct subject){ .origin = *stack->origin, .at.frame = frame },
+			row));
 		*last = (struct last_row){ *stack->origin, *row + 1 };
 	}
 	*row = last->row - 1;
@@ -61,82 +76,108 @@ struct tally_error *hot_table_add_stacks(struct hot_table *table)
 	return NULL;
 }
 
-struct tally_error *hot_table_add_branch(struct hot_table *table, const struct subject *branch)
+/* What a row is ranked by. Sorting these is far kinder to the cache than sorting the rows. */
+struct rank {
+	uint64_t total, self;
+	double events;
+	uint32_t event, row;
+};
+
+static int compare_addresses(const struct subject *a, const struct subject *b)
 {
-	size_t found;
-
-	TRY(find_row(table, branch, &found));
-
-	struct hot_row *row = &table->rows.items[found];
-
-	weight_add(&row->self, (struct weight){ 1, 1 });
-	row->total = row->self;
-	row->predicted += branch->mispredicted == 'N';
-	row->mispredicted += branch->mispredicted == 'Y';
-	row->cycles += branch->cycles;
-	row->timed += branch->cycles > 0;
-	table->has_predictions |= branch->mispredicted != 0;
-	table->has_cycles |= branch->cycles > 0;
-	return NULL;
+	return COMPARE(a->source.address, b->source.address)
+		       ?: COMPARE(a->at.address, b->at.address);
 }
 
 /* Among equals, a caller comes before what it calls, and branches go by address. */
-static int compare_rows(const void *left, const void *right)
+static int compare_ranks(const void *left, const void *right, void *table_rows)
 {
-	const struct hot_row *a = *(const struct hot_row *const *)left;
-	const struct hot_row *b = *(const struct hot_row *const *)right;
-	const int verdicts[] = {
-		COMPARE(a->subject.origin.event, b->subject.origin.event),
-		COMPARE(b->total.period, a->total.period),
-		COMPARE(a->self.period, b->self.period),
-		COMPARE(a->subject.source.address, b->subject.source.address),
-		COMPARE(a->subject.at.address, b->subject.at.address),
-	};
+	const struct rank *a = left, *b = right;
+	const struct hot_row *rows = table_rows;
+	int verdict = COMPARE(a->event, b->event) ?: COMPARE(b->total, a->total) ?:
+		      COMPARE(b->events, a->events) ?: COMPARE(a->self, b->self);
 
-	for (size_t i = 0; i < COUNT_OF(verdicts); i++)
-		if (verdicts[i])
-			return verdicts[i];
-	return COMPARE(b, a); /* stacks are walked from the inside out */
+	if (!verdict && a->events > 0)
+		verdict = compare_addresses(&rows[a->row].subject, &rows[b->row].subject);
+	return verdict ?: COMPARE(b->row, a->row); /* stacks are walked from the inside out */
 }
 
 struct tally_error *hot_table_rank(struct hot_table *table)
 {
+	AUTO_ARRAY ARRAY(struct rank) ranks = { 0 };
+
+	TRY(array_reserve(&ranks, table->rows.count));
 	TRY(array_resize(&table->ranked, table->rows.count));
-	for (size_t i = 0; i < table->rows.count; i++)
-		table->ranked.items[i] = &table->rows.items[i];
-	array_sort(&table->ranked, compare_rows);
+	array_for_each(row, &table->rows)
+		TRY(array_push(&ranks, (struct rank){ row->total.period, row->self.period,
+						      row->events, row->subject.origin.event,
+						      (uint32_t)(row - table->rows.items) }));
+	if (ranks.count)
+		qsort_r(ranks.items, ranks.count, sizeof(*ranks.items), compare_ranks,
+			table->rows.items);
+	for (size_t i = 0; i < ranks.count; i++)
+		table->ranked.items[i] = &table->rows.items[ranks.items[i].row];
 	return NULL;
 }
 
 double hot_row_percent(const struct hot_table *table, const struct hot_row *row)
 {
-	return weight_percent(row->total.period,
-			      table->profile->events.items[row->subject.origin.event].period);
+	uint64_t whole = table->profile->events.items[row->subject.origin.event].period;
+
+	return row->events > 0 ? 100 * row->events / (double)whole
+			       : weight_percent(row->total.period, whole);
 }
 
-struct row_range hot_table_rows(const struct hot_table *table, size_t event, double least_percent)
+/* How many ranked rows come before those of `event` that are under `percent`. */
+static size_t count_before(const struct hot_table *table, size_t event, double percent)
 {
-	const struct hot_row *const *rows = table->ranked.items;
-	size_t first = 0, count = 0;
+	size_t first = 0;
 
 	for (size_t end = table->ranked.count; first < end;) {
 		size_t middle = first + (end - first) / 2;
+		const struct hot_row *row = table->ranked.items[middle];
+		size_t own = row->subject.origin.event;
 
-		if (rows[middle]->subject.origin.event < event)
+		if (own < event || (own == event && hot_row_percent(table, row) >= percent))
 			first = middle + 1;
 		else
 			end = middle;
 	}
-	while (first + count < table->ranked.count &&
-	       rows[first + count]->subject.origin.event == event &&
-	       hot_row_percent(table, rows[first + count]) >= least_percent)
-		count++;
-	return (struct row_range){ count ? rows + first : NULL, count };
+	return first;
+}
+
+struct row_range hot_table_rows(const struct hot_table *table, size_t event, double least_percent)
+{
+	size_t first = count_before(table, event, INFINITY);
+	size_t count = count_before(table, event, least_percent) - first;
+
+	return (struct row_range){ count ? table->ranked.items + first : NULL, count };
+}
+
+static int compare_own_periods(const void *left, const void *right)
+{
+	const struct hot_row *a = *(const struct hot_row *const *)left;
+	const struct hot_row *b = *(const struct hot_row *const *)right;
+
+	return COMPARE(b->self.period, a->self.period) ?: COMPARE(b->total.period, a->total.period);
+}
+
+struct tally_error *hot_rows_shortlist(struct row_range range, size_t limit, row_list *rows)
+{
+	for (size_t i = 0; i < range.count; i++)
+		TRY(array_push(rows, range.rows[i]));
+	if (rows->count <= limit)
+		return NULL;
+	qsort(rows->items + limit / 2, rows->count - limit / 2, sizeof(*rows->items),
+	      compare_own_periods);
+	rows->count = limit;
+	return NULL;
 }
 
 void hot_table_free(struct hot_table *table)
 {
-	intern_free(&table->identities);
+	index_free(&table->row_index);
+	array_free(&table->identities);
 	array_free(&table->last_rows);
 	array_free(&table->rows);
 	array_free(&table->ranked);

@@ -7,10 +7,14 @@ struct hot_row {
 	struct subject subject; /* the first that fell in it */
 	struct weight self;
 	struct weight total; /* with the samples that had it among their callers */
-	/* Of branches: how many are known to have gone each way, and the cycles of the timed. */
-	uint64_t predicted, mispredicted, cycles, timed;
-	size_t last_stack; /* plus one; recursion must not count a stack twice */
+	/* Of branches. */
+	uint64_t predicted, mispredicted; /* the entries that are known to have gone each way */
+	double events;                    /* that they stand for; `self.period` is this, rounded */
+	double timed_events, cycles;      /* the same of those with a time, and that time in all */
+	size_t last_stack;                /* plus one; recursion must not count a stack twice */
 };
+
+typedef ARRAY(const struct hot_row *) row_list;
 
 struct last_row {
 	struct origin origin;
@@ -23,16 +27,24 @@ struct hot_table {
 	bool with_callers; /* rows are made for callers too, and ranked by their totals */
 	bool has_predictions, has_cycles;
 
-	struct intern identities;
+	struct index row_index;
+	ARRAY(uint64_t) identities;       /* of each row: its event, and a word for each key */
 	ARRAY(struct last_row) last_rows; /* by frame: most frames only ever fall in one row */
 	ARRAY(struct hot_row) rows;
-	ARRAY(const struct hot_row *) ranked; /* by event, then hottest first */
+	row_list ranked; /* by event, then hottest first */
 };
 
 MUST_CHECK struct tally_error *hot_table_add_stacks(struct hot_table *table);
-MUST_CHECK struct tally_error *hot_table_add_branch(struct hot_table *table,
-						    const struct subject *branch);
+
+/* Or in place of that and profile_fold(): the feed's branch stacks. `profile` is the table's. */
+MUST_CHECK struct tally_error *hot_table_fold_branches(struct hot_table *table,
+						       struct profile *profile, struct feed *feed);
+
 MUST_CHECK struct tally_error *hot_table_rank(struct hot_table *table);
+
+/* Sets `row` to the number of the subject's row, which is made if it is not there. */
+MUST_CHECK struct tally_error *hot_table_find_row(struct hot_table *table,
+						  const struct subject *subject, size_t *row);
 
 /* Sets `row` to the number of the row that `frame` of a stack counts for. */
 MUST_CHECK struct tally_error *hot_table_row_of(struct hot_table *table, const struct stack *stack,
@@ -48,5 +60,9 @@ struct row_range {
 
 /* The ranked rows of one event that reach `least_percent`. */
 struct row_range hot_table_rows(const struct hot_table *table, size_t event, double least_percent);
+
+/* Fills an empty list with up to `limit`: half by their totals, the rest by their own samples. */
+MUST_CHECK struct tally_error *hot_rows_shortlist(struct row_range range, size_t limit,
+						  row_list *rows);
 
 void hot_table_free(struct hot_table *table);

@@ -1,18 +1,8 @@
 /* Samples folded into their distinct stacks, which every view is made from. All zeroes is empty. */
 #pragma once
 
-#include "profile/chain.h"
+#include "profile/feed/feed.h"
 #include "profile/frames.h"
-
-struct weight {
-	uint64_t samples, period;
-};
-
-static inline void weight_add(struct weight *sum, struct weight more)
-{
-	sum->samples += more.samples;
-	sum->period += more.period;
-}
 
 static inline double weight_percent(uint64_t part, uint64_t whole)
 {
@@ -21,7 +11,7 @@ static inline double weight_percent(uint64_t part, uint64_t whole)
 
 /* Who was sampled. What the profile does not tell apart is zero. */
 struct origin {
-	const struct thread *thread;
+	const struct tracked_thread *thread;
 	uint32_t event;
 	int32_t cpu;
 	uint32_t comm; /* a frame */
@@ -37,36 +27,50 @@ struct stack {
 };
 
 struct profile {
+	/*
+	 * The caller sets these, and `frames.with_lines` and `frames.merges_unnamed`, beforehand.
+	 */
 	bool by_thread, by_cpu;
+	enum {
+		FOLD_CHAINS,    /* where there are any */
+		FOLD_OWN_FRAME, /* each stack has just that */
+		FOLD_NO_CODE,   /* each has just its command, and no file is read */
+	} depth;
+
 	struct frame_table frames;
 	ARRAY(struct weight) events; /* by index; it ends at the last one with samples */
 	bool has_chains;
 
-	struct intern stacks;
-	ARRAY(struct weight) weights;
+	struct index stack_index;
+	ARRAY(const struct stored_stack *) stacks;
+	ARRAY(struct weight) weights; /* by stack */
+	struct arena arena;
 	ARRAY(uint32_t) scratch;
 	const char *last_comm;
 	uint32_t last_comm_frame;
 };
 
-/* Fills in all of `origin` but its own frame, and adds `weight` to the event's total. */
-MUST_CHECK struct tally_error *profile_count(struct profile *profile, size_t event,
-					     const struct record *sample,
-					     const struct thread *thread, struct weight weight,
-					     struct origin *origin);
+/* Folds all the samples that the feed has to give for now. It must outlive the profile. */
+MUST_CHECK struct tally_error *profile_fold(struct profile *profile, struct feed *feed);
 
-MUST_CHECK struct tally_error *profile_add_stack(struct profile *profile, struct origin origin,
-						 const struct place *own, const call_chain *chain,
-						 struct weight weight);
+/* Fills in all of `origin` but its own frame, and adds `weight` to the event's total. */
+MUST_CHECK struct tally_error *profile_count(struct profile *profile,
+					     const struct feed_item *sample, struct weight weight,
+					     struct origin *origin);
 
 /* There are profile->weights.count of them. */
 struct stack profile_stack(const struct profile *profile, size_t number);
 
-static inline const struct frame *profile_frame(const struct profile *profile, uint32_t number)
+static inline const struct profile_frame *profile_frame(const struct profile *profile,
+							uint32_t number)
 {
 	return &profile->frames.frames.items[number];
 }
 
 size_t profile_events_with_samples(const struct profile *profile);
+
+/* Sets `busiest` to the program or library in which most samples fell, or to NULL. */
+MUST_CHECK struct tally_error *profile_busiest_file(const struct profile *profile,
+						    const struct dso **busiest);
 
 void profile_free(struct profile *profile);

@@ -81,7 +81,7 @@ uint64_t key_identity(const struct sort_key *key, const struct profile *profile,
 		      const struct subject *subject)
 {
 	const struct endpoint *end = key_endpoint(key, subject);
-	const struct frame *frame = profile_frame(profile, end->frame);
+	const struct profile_frame *frame = profile_frame(profile, end->frame);
 
 	switch (key->kind) {
 	case KEY_COMM:
@@ -93,15 +93,15 @@ uint64_t key_identity(const struct sort_key *key, const struct profile *profile,
 	case KEY_CPU:
 		return (uint32_t)subject->origin.cpu;
 	case KEY_DSO:
-		return frame->place->dso ? frame->place->dso->same_name + 1 : 0;
+		return frame->point->dso ? frame->point->dso->same_name + 1 : 0;
 	case KEY_SYMBOL:
 		return frame->same_function;
 	case KEY_LINE:
-		return (uintptr_t)frame->line;
+		return frame_line_identity(frame);
 	case KEY_ADDRESS:
 		return end->address;
 	case KEY_POSITION:
-		return end->place->number;
+		return end->point->number;
 	case KEY_MISPREDICTED:
 		return (uint64_t)subject->mispredicted;
 	default:
@@ -109,19 +109,21 @@ uint64_t key_identity(const struct sort_key *key, const struct profile *profile,
 	}
 }
 
-static void describe_code(enum key_kind kind, const struct endpoint *end, const struct frame *frame,
-			  struct text *out)
+static void describe_code(enum key_kind kind, const struct endpoint *end,
+			  const struct profile *profile, struct text *out)
 {
+	const struct profile_frame *frame = profile_frame(profile, end->frame);
+
 	if (kind == KEY_DSO)
-		text_append_string(out, place_dso_name(frame->place));
+		text_append_string(out, point_dso_name(frame->point));
 	else if (kind == KEY_LINE)
-		text_append_string(out, frame->line);
+		frame_describe_line(&profile->frames, frame, out);
 	else if (kind == KEY_ADDRESS)
 		text_printf(out, "0x%" PRIx64, end->address);
 	else
 		text_append_string(out, frame->name);
-	if (kind == KEY_POSITION && end->place->symbol)
-		text_printf(out, "+0x%" PRIx64, end->place->position - end->place->symbol->start);
+	if (kind == KEY_POSITION && end->point->symbol)
+		text_printf(out, "+0x%" PRIx64, end->point->position - end->point->symbol->start);
 }
 
 void key_describe(const struct sort_key *key, const struct profile *profile,
@@ -155,6 +157,6 @@ void key_describe(const struct sort_key *key, const struct profile *profile,
 			text_append_char(out, '-');
 		break;
 	default:
-		describe_code(key->kind, end, profile_frame(profile, end->frame), out);
+		describe_code(key->kind, end, profile, out);
 	}
 }

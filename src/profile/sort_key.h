@@ -6,7 +6,7 @@
 /* One end of a branch. */
 struct endpoint {
 	uint32_t frame;
-	const struct place *place;
+	const struct code_point *point;
 	uint64_t address;
 };
 

@@ -1,8 +1,14 @@
-/* The source line of a place, as perf shows it. */
+/* The source line of a point, as perf shows it. */
 #pragma once
 
 #include "base/text.h"
-#include "profile/tracker.h"
+#include "profile/track/tracker.h"
 
 /* Appends "file.c:12"; without line tables "function+34", and without symbols "object[1a2b]". */
-MUST_CHECK struct tally_error *srcline_describe(const struct place *place, struct text *out);
+MUST_CHECK struct tally_error *srcline_describe(const struct code_point *point, struct text *out);
+
+/* Appends what stands for a line that is not known. */
+MUST_CHECK struct tally_error *srcline_stand_in(const struct code_point *point, struct text *out);
+
+/* Appends `path` without "." and "folder/..": a header is one file from wherever it is included. */
+void source_path_simplify(const char *path, struct text *out);

@@ -32,6 +32,12 @@ static struct tally_error *explain_refusal(const struct sampled_event *sampled,
 			error_unsupported("this machine has no such branch record for the event"),
 			"--soft records the branches of a command that tally starts, at "
 			"instructions or branches; --call-graph fp or dwarf gives call chains");
+	if (code == EACCES || code == EPERM) {
+		struct tally_event asked = *event;
+
+		asked.attr = sampled->attr;
+		return perf_refusal(&asked, scope, code);
+	}
 	if (!may_be_sampling || !can_be_counted(*event))
 		return perf_refusal(event, scope, code);
 	if (sampled->attr.perf.sample_period && !kernel_can_sample(event, 0))

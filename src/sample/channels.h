@@ -5,7 +5,7 @@
 
 #include "kernel/ring.h"
 #include "sample/plan.h"
-#include "source/tasks.h"
+#include "target/tasks.h"
 
 /* Whom to sample: every task on `cpus`, or else `tids` wherever they run. */
 struct sample_scope {

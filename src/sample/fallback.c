@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "kernel/perf.h"
-#include "soft/soft.h"
+#include "soft/host/soft.h"
 
 enum {
 	PROBE_PERIOD = 1000000
@@ -80,6 +80,47 @@ static struct tally_error *substitute(struct tally_events *list, struct tally_ev
 	return event->label ? NULL : error_no_memory();
 }
 
+static bool lacks_any_cycles(const struct tally_events *list)
+{
+	array_for_each(event, &list->events)
+		if (is_cycles(event) && lacks_cycles(event))
+			return true;
+	return false;
+}
+
+static bool is_cycles_of_another_core(const struct tally_event *event,
+				      const struct tally_event *other)
+{
+	return is_cycles(event) && event->pmu != other->pmu && event_same_privilege(event, other);
+}
+
+/* A hybrid CPU has cycles for each kind of core, but one substitute runs on them all. */
+static struct tally_error *replace_cycles(struct tally_events *list, const char *name)
+{
+	struct tally_event replaced = { 0 };
+	size_t kept = 0;
+
+	array_for_each(event, &list->events) {
+		if (replaced.pmu && is_cycles_of_another_core(event, &replaced))
+			continue;
+		if (is_cycles(event)) {
+			replaced = *event;
+			TRY(substitute(list, event, name));
+		}
+		list->events.items[kept++] = *event;
+	}
+	list->events.count = kept;
+	return NULL;
+}
+
+static bool has_cycles(const struct tally_events *list)
+{
+	array_for_each(event, &list->events)
+		if (is_cycles(event))
+			return true;
+	return false;
+}
+
 /*
  * Regrouping parts software PMUs from each other, as perf does, though the kernel takes any mix.
  * A group that is read as a whole has to stay whole, so its members pass for the leader's kind.
@@ -112,16 +153,14 @@ static struct tally_error *add_events(void *context, struct tally_events *list)
 		TRY(building->choice->add(building->choice->context, list));
 	else
 		TRY(events_add(list, building->soft ? soft_event : "cycles"));
-	array_for_each(event, &list->events) {
-		if (is_cycles(event) && building->soft) {
-			TRY(events_warn(list, "the software PMU has no cycles: falling back to %s",
-					soft_event));
-			TRY(substitute(list, event, soft_event));
-		} else if (is_cycles(event) && !building->branches && lacks_cycles(event)) {
-			TRY(events_warn(list, "this machine cannot sample cycles: "
-					      "falling back to cpu-clock"));
-			TRY(substitute(list, event, "cpu-clock"));
-		}
+	if (building->soft && has_cycles(list)) {
+		TRY(events_warn(list, "the software PMU has no cycles: falling back to %s",
+				soft_event));
+		TRY(replace_cycles(list, soft_event));
+	} else if (!building->branches && lacks_any_cycles(list)) {
+		TRY(events_warn(list,
+				"this machine cannot sample cycles: falling back to cpu-clock"));
+		TRY(replace_cycles(list, "cpu-clock"));
 	}
 	hold_read_groups_together(list);
 	return NULL;
@@ -138,6 +177,8 @@ struct tally_error *sample_events_build(struct tally_machine *machine,
 	if (choice->mode == SOURCE_MODE_AUTO && choice->launched && building.branches &&
 	    !error_discard(soft_pmu_available()))
 		TRY(has_branch_record(machine, &has_hardware));
+	else if (choice->mode == SOURCE_MODE_AUTO && choice->launched && !choice->add)
+		has_hardware = !only_soft_can_count();
 	building.soft = choice->mode == SOURCE_MODE_SOFT || !has_hardware;
 	return events_build(machine, building.soft ? SOURCE_MODE_SOFT : choice->mode,
 			    choice->launched, add_events, &building, list);

@@ -1,7 +1,7 @@
 /* Choosing events that this machine can sample. Every substitution leaves a warning in the list. */
 #pragma once
 
-#include "count/choose.h"
+#include "launch/choose.h"
 #include "sample/plan.h"
 
 struct sample_choice {

@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "base/number.h"
-#include "count/choose.h"
+#include "launch/choose.h"
 #include "machine/topology.h"
 
 /* The registers that unwinding needs, as bits of <asm/perf_regs.h>. */
@@ -157,27 +157,67 @@ static struct tally_error *set_sampling(struct sample_plan *plan, struct sampled
 	return NULL;
 }
 
-/* With :S only a group's leader samples, and each sample holds the counts of them all. */
-static void set_reading(struct sample_plan *plan, size_t index)
+static bool has_topdown_metric(const struct tally_event *events, size_t first, size_t end)
 {
-	struct sampled_event *sampled = &plan->events.items[index];
-	const struct sampled_event *leader = &plan->events.items[sampled->event->leader];
-	struct perf_event_attr *attr = &sampled->attr.perf;
+	for (size_t i = first; i < end; i++)
+		if (event_is_topdown_metric(&events[i]))
+			return true;
+	return false;
+}
 
-	attr->read_format = PERF_FORMAT_ID;
-	if (!leader->event->sample_read && !sampled->event->sample_read)
-		return;
-	attr->sample_type |= PERF_SAMPLE_READ;
-	if (events_group_end(plan->list, leader->event->leader) > leader->event->leader + 1)
-		attr->read_format |= PERF_FORMAT_GROUP;
-	if (sampled == leader || !leader->event->sample_read)
-		return;
+/*
+ * The first event of a group that can take its samples, or `end`. Topdown metrics cannot, nor can
+ * the slots that leads them, and mem-loads-aux is only there to make mem-loads work.
+ */
+static size_t first_sampler(const struct tally_event *events, size_t first, size_t end)
+{
+	size_t index = first + has_topdown_metric(events, first, end);
+
+	while (index < end && (event_is_topdown_metric(&events[index]) ||
+			       (event_is_mem_loads_aux(&events[index]) && index + 1 < end)))
+		index++;
+	return index;
+}
+
+static void only_count(struct perf_event_attr *attr, const struct perf_event_attr *sampler)
+{
 	attr->freq = false;
 	attr->sample_period = 0;
-	attr->sample_type = leader->attr.perf.sample_type;
-	attr->branch_sample_type = leader->attr.perf.branch_sample_type;
-	attr->sample_regs_user = leader->attr.perf.sample_regs_user;
-	attr->sample_stack_user = leader->attr.perf.sample_stack_user;
+	attr->precise_ip = 0; /* x86 refuses it without a period */
+	attr->sample_type = sampler->sample_type;
+	attr->branch_sample_type = sampler->branch_sample_type;
+	attr->sample_regs_user = sampler->sample_regs_user;
+	attr->sample_stack_user = sampler->sample_stack_user;
+}
+
+/* With :S only one event of a group samples, and each sample holds the counts of them all. */
+static struct tally_error *set_reading(struct sample_plan *plan, size_t first, size_t end)
+{
+	const struct tally_event *events = plan->list->events.items;
+	size_t sampler = first_sampler(events, first, end);
+	bool reads_group =
+		sampler < end && (events[first].sample_read || events[sampler].sample_read);
+
+	if (!reads_group && has_topdown_metric(events, first, end))
+		return error_with_remedy(
+			error_input("topdown metrics, and the slots that leads them, cannot be "
+				    "sampled"),
+			"let another event read them, as in '{slots,cycles,topdown-retiring}:S'");
+	for (size_t i = first; i < end; i++) {
+		struct perf_event_attr *attr = &plan->events.items[i].attr.perf;
+
+		attr->read_format = PERF_FORMAT_ID;
+		if (!reads_group && !events[i].sample_read)
+			continue;
+		attr->sample_type |= PERF_SAMPLE_READ;
+		if (end - first > 1)
+			attr->read_format |= PERF_FORMAT_GROUP;
+	}
+	for (size_t i = first; i < (reads_group ? end : sampler); i++)
+		if (i != sampler)
+			only_count(&plan->events.items[i].attr.perf,
+				   &plan->events.items[sampler].attr.perf);
+	return NULL;
 }
 
 static void set_common(const struct sample_plan *plan, struct sampled_event *sampled,
@@ -271,7 +311,10 @@ struct tally_error *sample_plan_make(struct sample_plan *plan, struct tally_even
 			TRY(set_sampling(plan, sampled, settings));
 		else
 			sampled->attr.perf.sample_period = 1;
-		set_reading(plan, i);
+	}
+	for (size_t first = 0, end; first < plan->events.count; first = end) {
+		end = events_group_end(list, first);
+		TRY(set_reading(plan, first, end));
 	}
 	set_tracking(plan);
 	return NULL;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/intern.h"
-#include "sample/decode.h"
+#include "record/decode.h"
 
 struct running_totals {
 	struct intern keys;

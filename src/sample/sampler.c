@@ -1,12 +1,12 @@
 #include "sample/sampler.h"
 
 #include <errno.h>
-#include <sys/syscall.h>
 
-#include "count/choose.h"
+#include "kernel/shedding.h"
+#include "launch/choose.h"
 #include "sample/running_totals.h"
 #include "sample/synthesize.h"
-#include "soft/sampling.h"
+#include "soft/host/sampling.h"
 
 /* The kernel numbers its events upwards from 1, and will not get this far. */
 #define FIRST_SOFT_ID (UINT64_C(1) << 48)
@@ -21,7 +21,6 @@ struct sampler {
 	struct sample_plan plan;
 	struct sample_scope scope;
 	struct workload workload;
-	int exit_fd; /* readable once the command has ended; -1 before Linux 5.3 */
 	struct soft_pmu *soft;
 	struct channels channels;
 	twin_list twins;
@@ -29,6 +28,7 @@ struct sampler {
 	struct intern ids;
 	ARRAY(struct sampled_event *) id_owners;
 	struct running_totals totals;
+	struct shedding shedding;
 	uint64_t reported_lost;
 	bool missed_children, has_overflowed;
 	_Alignas(uint64_t) uint8_t edited[RECORD_SIZE_LIMIT];
@@ -127,6 +127,20 @@ static struct tally_error *deliver(void *context, const struct perf_event_header
 	return sampler->options.handler(sampler->options.context, record);
 }
 
+/* A whole CPU's events stay, whatever runs there. */
+static struct tally_error *deliver_from_kernel(void *context,
+					       const struct perf_event_header *record)
+{
+	struct sampler *sampler = context;
+	struct record decoded;
+
+	if (record->type != PERF_RECORD_SAMPLE && !sampler->scope.cpus &&
+	    record_decode(&sampler_event_of(sampler, record)->attr.perf, record_bytes(record),
+			  &decoded))
+		TRY(shedding_add(&sampler->shedding, &decoded));
+	return deliver(sampler, record);
+}
+
 static struct tally_error *deliver_soft(void *sampler, uint64_t id,
 					const struct perf_event_header *record)
 {
@@ -163,16 +177,22 @@ static struct tally_error *open_soft(struct sampler *sampler)
 			   "have no address in user space; sample them in a run of their own");
 }
 
-static int exec_command(void *context, char *const argv[])
+static struct tally_error *fork_command(struct sampler *sampler)
 {
-	struct sampler *sampler = context;
+	const struct sampler_options *options = &sampler->options;
+	bool samples_others = sampler->scope.cpus || (options->tasks && options->tasks->count);
 
-	if (sampler->options.prepare_child)
-		sampler->options.prepare_child(sampler->options.context);
-	if (sampler->soft)
-		return soft_pmu_exec(sampler->soft, argv);
-	execvp(argv[0], argv);
-	return errno;
+	return workload_fork(
+		&sampler->workload,
+		&(struct workload_options){
+			.argv = options->argv,
+			.soft = sampler->soft,
+			.whole_tree = options->whole_tree,
+			.on_interrupt = options->on_interrupt,
+			.prepare_child = options->prepare_child,
+			.context = options->context,
+			.ignores_children = samples_others || options->settings.no_inherit,
+		});
 }
 
 static struct tally_error *choose_tasks(struct sampler *sampler)
@@ -217,18 +237,13 @@ struct tally_error *sampler_open(const struct sampler_options *options, struct s
 	if (!sampler)
 		return error_no_memory();
 	sampler->options = *options;
-	sampler->exit_fd = -1;
 	sampler->scope.cpus = options->cpus && options->cpus->count ? options->cpus : NULL;
 	TRY(sample_plan_make(&sampler->plan, options->events, &options->settings,
 			     sampler->scope.cpus));
 	if (sampler->plan.translated)
 		TRY(open_soft(sampler));
-	if (options->argv) {
-		TRY(workload_fork(
-			&sampler->workload,
-			&(struct workload_options){ options->argv, exec_command, sampler }));
-		sampler->exit_fd = (int)syscall(SYS_pidfd_open, sampler->workload.pid, 0);
-	}
+	if (options->argv)
+		TRY(fork_command(sampler));
 	TRY(choose_tasks(sampler));
 	if (events_use(options->events, SOURCE_KERNEL))
 		TRY(channels_open(&sampler->channels, &sampler->plan, &sampler->scope,
@@ -298,18 +313,18 @@ struct tally_error *sampler_start(struct sampler *sampler)
 	TRY(describe_tasks(sampler, &to));
 	if (!sampler->options.argv)
 		return NULL;
-	TRY(workload_release(&sampler->workload));
-	return workload_await_exec(&sampler->workload, sampler->options.argv[0]);
+	return workload_start(&sampler->workload);
 }
 
 struct tally_error *sampler_wait(struct sampler *sampler, unsigned milliseconds)
 {
 	if (sampler_is_over(sampler))
 		return NULL;
-	if (sampler->soft || (sampler->options.argv && sampler->exit_fd < 0))
+	if (sampler->soft || (sampler->options.argv && !sampler->workload.pid))
 		milliseconds = MIN(milliseconds, BLIND_WAIT_MS);
 	if (!sampler->soft)
-		return channels_wait(&sampler->channels, sampler->exit_fd, milliseconds);
+		return channels_wait(&sampler->channels, workload_fd(&sampler->workload),
+				     milliseconds);
 	soft_pmu_wait(sampler->soft, milliseconds);
 	return NULL;
 }
@@ -318,7 +333,8 @@ struct tally_error *sampler_drain(struct sampler *sampler)
 {
 	if (sampler->soft)
 		TRY(soft_pmu_drain(sampler->soft, deliver_soft, sampler));
-	return channels_drain(&sampler->channels, deliver, sampler);
+	TRY(channels_drain(&sampler->channels, deliver_from_kernel, sampler));
+	return shedding_end_round(&sampler->shedding, sampler_has_overflowed(sampler));
 }
 
 bool sampler_is_over(struct sampler *sampler)
@@ -367,6 +383,7 @@ struct tally_error *sampler_finish(struct sampler *sampler)
 {
 	TRY(sampler_enable(sampler, false));
 	TRY(sampler_drain(sampler));
+	TRY(shedding_end_round(&sampler->shedding, sampler_has_overflowed(sampler)));
 	return report_last_losses(sampler);
 }
 
@@ -390,7 +407,11 @@ const char *sampler_partial_reason(struct sampler *sampler)
 {
 	if (sampler->missed_children)
 		return "before Linux 6.12, events with :S do not follow new threads and processes";
-	return sampler->soft ? soft_pmu_partial_reason(sampler->soft) : NULL;
+	if (sampler->shedding.happened)
+		return SHEDDING_REASON;
+	if (!sampler->scope.from_exec || sampler->options.settings.no_inherit)
+		return NULL;
+	return workload_partial_reason(&sampler->workload);
 }
 
 const struct sample_plan *sampler_plan(const struct sampler *sampler)
@@ -408,10 +429,10 @@ void sampler_close(struct sampler *sampler)
 	if (!sampler)
 		return;
 	workload_destroy(&sampler->workload);
-	close_fd(&sampler->exit_fd);
 	twins_close(&sampler->twins);
 	channels_close(&sampler->channels);
 	soft_pmu_close(sampler->soft);
+	shedding_free(&sampler->shedding);
 	running_totals_free(&sampler->totals);
 	intern_free(&sampler->ids);
 	array_free(&sampler->id_owners);

@@ -5,9 +5,9 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "launch/workload.h"
 #include "sample/true_count.h"
-#include "source/tasks.h"
-#include "source/workload.h"
+#include "target/tasks.h"
 
 struct sampler_options {
 	struct tally_events *events; /* regrouped; must outlive the sampler; may gain warnings */
@@ -23,6 +23,9 @@ struct sampler_options {
 	bool kernel_maps; /* report where the kernel and its modules lie */
 	bool true_counts; /* count the events as well */
 	bool aslr;        /* under the software PMU */
+
+	bool whole_tree; /* these two are as for a workload */
+	enum on_interrupt on_interrupt;
 
 	/* Runs in the command's process before exec, to undo what tally did to its own. */
 	void (*prepare_child)(void *context);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/array.h"
 #include "base/file.h"
 #include "base/number.h"
 
@@ -12,6 +13,7 @@ enum {
 	PROC_PATH_SIZE = 64,
 	FIXED_FIELDS_ROOM = 256,
 	TASK_NAME_LENGTH = 15,
+	MODULE_NAME_SIZE = 64,
 };
 
 struct made_record {
@@ -242,7 +244,8 @@ static struct tally_error *emit_kernel_mapping(const struct synthesizer *to, str
 	return emit(to, &record, kernel);
 }
 
-/* From a line like "01000000-023fffff : Kernel code". 0 if it is missing or hidden from this user.
+/*
+ * From a line like "01000000-023fffff : Kernel code". 0 if it is missing or hidden from this user.
  */
 static uint64_t kernel_text_size(void)
 {
@@ -291,23 +294,48 @@ static struct tally_error *emit_kernel_text(const struct synthesizer *to)
 	return emit_kernel_mapping(to, range, name ?: "[kernel.kallsyms]_text");
 }
 
-/* A line is like "ext4 983040 1 jbd2, Live 0xffffffffc0000000". */
-static struct tally_error *emit_modules(const struct synthesizer *to)
+struct module {
+	struct map_range range;
+	char name[MODULE_NAME_SIZE + sizeof("[]")];
+};
+
+static int compare_modules(const void *left, const void *right)
 {
-	CLEANUP(close_stream) FILE *modules = fopen("/proc/modules", "re");
+	const struct module *a = left, *b = right;
+
+	return COMPARE(a->range.start, b->range.start);
+}
+
+/* A line is like "ext4 983040 1 jbd2, Live 0xffffffffc0000000". */
+static struct module parse_module(const char *line)
+{
+	const char *address = strstr(line, " 0x");
+	int name_length = (int)strcspn(line, " ");
+	struct module module = { .range = { .start = address ? strtoull(address, NULL, 16) : 0,
+					    .length = strtoull(line + name_length, NULL, 10) } };
+
+	snprintf(module.name, sizeof(module.name), "[%.*s]", name_length, line);
+	return module;
+}
+
+/* Since Linux 6.4 the address is that of a module's code, but the size includes its data. */
+struct tally_error *synthesize_modules(const struct synthesizer *to, const char *path)
+{
+	CLEANUP(close_stream) FILE *listing = fopen(path, "re");
+	AUTO_ARRAY ARRAY(struct module) modules = { 0 };
 	AUTO_FREE char *line = NULL;
 	size_t capacity = 0;
 
-	while (modules && getline(&line, &capacity, modules) > 0) {
-		const char *address = strstr(line, " 0x");
-		int name_length = (int)strcspn(line, " ");
-		struct map_range range = { .start = address ? strtoull(address, NULL, 16) : 0,
-					   .length = strtoull(line + name_length, NULL, 10) };
-		char name[NAME_MAX];
+	while (listing && getline(&line, &capacity, listing) > 0)
+		TRY(array_push(&modules, parse_module(line)));
+	array_sort(&modules, compare_modules);
+	array_for_each(module, &modules) {
+		struct map_range range = module->range;
 
-		snprintf(name, sizeof(name), "[%.*s]", name_length, line);
+		if (module < array_last(&modules))
+			range.length = MIN(range.length, module[1].range.start - range.start);
 		if (range.start)
-			TRY(emit_kernel_mapping(to, range, name));
+			TRY(emit_kernel_mapping(to, range, module->name));
 	}
 	return NULL;
 }
@@ -315,5 +343,5 @@ static struct tally_error *emit_modules(const struct synthesizer *to)
 struct tally_error *synthesize_kernel(const struct synthesizer *to)
 {
 	TRY(emit_kernel_text(to));
-	return emit_modules(to);
+	return synthesize_modules(to, "/proc/modules");
 }

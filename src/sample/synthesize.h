@@ -18,6 +18,9 @@ MUST_CHECK struct tally_error *synthesize_all_processes(const struct synthesizer
 /* The mappings of the kernel and its modules. */
 MUST_CHECK struct tally_error *synthesize_kernel(const struct synthesizer *to);
 
+/* Those of the modules alone, from a file like /proc/modules. They never overlap. */
+MUST_CHECK struct tally_error *synthesize_modules(const struct synthesizer *to, const char *path);
+
 MUST_CHECK struct tally_error *synthesize_name(const struct synthesizer *to, pid_t pid, pid_t tid,
 					       const char *name);
 

@@ -7,6 +7,8 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
+#include "base/clock.h"
+
 /* libelf may write to the memory that it is given, so it gets a copy. */
 static void open_vdso(struct elf_file *file)
 {
@@ -32,6 +34,7 @@ static void open_path(struct elf_file *file, const char *path)
 
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
+	file->modified_ns = timespec_ns(status.st_mtim);
 	if (fd >= 0)
 		file->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
 	if (file->elf && elf_cntl(file->elf, ELF_C_FDREAD))

@@ -4,12 +4,14 @@
 #include <gelf.h>
 
 #include "symbol/build_id.h"
+#include "symbol/file_stamp.h"
 
 #define VDSO_PATH "[vdso]"
 
 struct elf_file {
 	Elf *elf;
 	void *copy; /* of the vDSO */
+	uint64_t modified_ns;
 };
 
 /* False unless `path` is a regular ELF file that can be read, or VDSO_PATH. */
@@ -17,6 +19,7 @@ bool elf_file_open(struct elf_file *file, const char *path);
 void elf_file_close(struct elf_file *file);
 
 struct build_id elf_file_build_id(const struct elf_file *file);
+struct file_stamp elf_file_stamp(const struct elf_file *file);
 
 /* The section of that name, if the file is open and holds the section's bytes; or NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name);

@@ -15,7 +15,7 @@ struct evaluation {
 	bool failed;
 };
 
-bool frame_register(const struct frame *frame, uint64_t number, uint64_t *value)
+bool frame_register(const struct unwind_frame *frame, uint64_t number, uint64_t *value)
 {
 	if (number >= REGISTER_LIMIT || !(frame->registers.known >> number & 1))
 		return false;
@@ -23,7 +23,7 @@ bool frame_register(const struct frame *frame, uint64_t number, uint64_t *value)
 	return true;
 }
 
-bool frame_load(const struct frame *frame, uint64_t address, size_t size, uint64_t *value)
+bool frame_load(const struct unwind_frame *frame, uint64_t address, size_t size, uint64_t *value)
 {
 	struct cursor stack = cursor_over(frame->stack, frame->stack_size, false);
 
@@ -56,8 +56,8 @@ static uint64_t pop(struct evaluation *state)
 	return value;
 }
 
-static void push_register(struct evaluation *state, const struct frame *frame, uint64_t number,
-			  uint64_t offset)
+static void push_register(struct evaluation *state, const struct unwind_frame *frame,
+			  uint64_t number, uint64_t offset)
 {
 	uint64_t value = 0;
 
@@ -65,7 +65,7 @@ static void push_register(struct evaluation *state, const struct frame *frame, u
 	push(state, value + offset);
 }
 
-static void dereference(struct evaluation *state, const struct frame *frame, uint64_t size)
+static void dereference(struct evaluation *state, const struct unwind_frame *frame, uint64_t size)
 {
 	uint64_t value = 0;
 
@@ -110,7 +110,7 @@ static uint64_t combine(struct evaluation *state, uint8_t operation, uint64_t a,
 	}
 }
 
-static void apply(struct evaluation *state, const struct frame *frame, const Dwarf_Op *op)
+static void apply(struct evaluation *state, const struct unwind_frame *frame, const Dwarf_Op *op)
 {
 	uint64_t top;
 
@@ -148,7 +148,7 @@ static void apply(struct evaluation *state, const struct frame *frame, const Dwa
 	}
 }
 
-enum location expression_evaluate(struct expression expression, const struct frame *frame,
+enum location expression_evaluate(struct expression expression, const struct unwind_frame *frame,
 				  uint64_t *result)
 {
 	struct evaluation state;

@@ -20,7 +20,7 @@ struct registers {
 };
 
 /* What an expression can see. */
-struct frame {
+struct unwind_frame {
 	struct registers registers;
 	uint64_t cfa; /* the stack pointer just before the call that made this frame */
 	const void *stack;
@@ -34,9 +34,9 @@ enum location {
 	LOCATION_VALUE,
 };
 
-enum location expression_evaluate(struct expression expression, const struct frame *frame,
+enum location expression_evaluate(struct expression expression, const struct unwind_frame *frame,
 				  uint64_t *result);
 
 /* Each is false if the sample does not hold the value. */
-bool frame_register(const struct frame *frame, uint64_t number, uint64_t *value);
-bool frame_load(const struct frame *frame, uint64_t address, size_t size, uint64_t *value);
+bool frame_register(const struct unwind_frame *frame, uint64_t number, uint64_t *value);
+bool frame_load(const struct unwind_frame *frame, uint64_t address, size_t size, uint64_t *value);

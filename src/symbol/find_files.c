@@ -52,11 +52,33 @@ static void warn_of_other_build(const struct image *image, const struct build_id
 {
 	char found_text[BUILD_ID_TEXT_SIZE], expected_text[BUILD_ID_TEXT_SIZE];
 
-	image_warn(image, "'%s' is not used: its build id is %s, but the recording's is %s; %s",
-		   image->path, found->size ? build_id_format(found, found_text) : "missing",
-		   build_id_format(&image->expected, expected_text),
-		   image->file.elf ? "names come from the copy in ~/.debug"
-				   : "put the recorded build back, or record again");
+	image_warn_of_change(
+		image, "'%s' is not used: its build id is %s, but the recording's is %s; %s",
+		image->path, found->size ? build_id_format(found, found_text) : "missing",
+		build_id_format(&image->expected, expected_text),
+		image->file.elf ? "names come from the copy in ~/.debug"
+				: "put the recorded build back, or record again");
+}
+
+static void check_stamp(struct image *image)
+{
+	struct file_stamp found = elf_file_stamp(&image->file);
+
+	if (!memcmp(&found, &image->expected_stamp, sizeof(found)))
+		return;
+	/* The user's own copy may differ from the recorded file just by having its symbols. */
+	if (image->symbolizer->options.root[0]) {
+		image_warn_of_change(image,
+				     "names may be wrong: the copy of '%s' differs from the file "
+				     "that was recorded, which had no build id",
+				     image->path);
+		return;
+	}
+	elf_file_close(&image->file);
+	image_warn_of_change(image,
+			     "'%s' is not used: it has changed since it was recorded; put the "
+			     "recorded build back, or record again",
+			     image->path);
 }
 
 static void open_file(struct image *image)
@@ -67,6 +89,8 @@ static void open_file(struct image *image)
 			: !strcmp(image->path, VDSO_PATH) && elf_file_open(&image->file, VDSO_PATH);
 	struct build_id found = elf_file_build_id(&image->file);
 
+	if (is_there && image->expected_stamp.kind)
+		check_stamp(image);
 	if (!image->expected.size || keep_if_build_is(&image->file, &image->expected))
 		return;
 	open_perf_copy(image);

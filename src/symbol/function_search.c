@@ -7,7 +7,8 @@
 #include "base/nearest.h"
 #include "symbol/image.h"
 
-/* Holding all that was typed counts as a little over one edit; lying in a library, as half of one.
+/*
+ * Holding all that was typed counts as a little over one edit; lying in a library, as half of one.
  */
 enum {
 	EDIT_COST = 100

@@ -7,18 +7,34 @@
 
 #include "symbol/mangling.h"
 
-void image_warn(const struct image *image, const char *format, ...)
+PRINTF_LIKE(3, 0)
+static void warn(const struct image *image, enum symbol_warning kind, const char *format,
+		 va_list arguments)
 {
 	const struct symbolizer_options *options = &image->symbolizer->options;
 	char message[3 * PATH_MAX];
+
+	vsnprintf(message, sizeof(message), format, arguments);
+	if (options->warn)
+		options->warn(options->context, kind, message);
+}
+
+void image_warn(const struct image *image, const char *format, ...)
+{
 	va_list arguments;
 
-	if (!options->warn)
-		return;
 	va_start(arguments, format);
-	vsnprintf(message, sizeof(message), format, arguments);
+	warn(image, SYMBOLS_UNUSABLE, format, arguments);
 	va_end(arguments);
-	options->warn(options->context, message);
+}
+
+void image_warn_of_change(const struct image *image, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	warn(image, SYMBOLS_OF_OTHER_BUILD, format, arguments);
+	va_end(arguments);
 }
 
 static struct tally_error *need_symbols(struct image *image)
@@ -63,20 +79,36 @@ struct tally_error *image_stub_at(struct image *image, uint64_t position, struct
 	return NULL;
 }
 
-struct tally_error *image_symbol_at(struct image *image, uint64_t position,
-				    const struct symbol **symbol)
+static struct tally_error *find_symbol(struct image *image, uint64_t position,
+				       struct symbol **symbol)
 {
-	*symbol = NULL;
+	if (image->kind == IMAGE_KERNEL) {
+		if (image_first_need(image, PART_CACHE))
+			kallsyms_try_cache(image);
+		TRY(kallsyms_cache_find(image, position, symbol));
+		if (*symbol)
+			return NULL;
+	}
 	TRY(need_symbols(image));
 
 	struct table_entry *entry = symbol_table_find(&image->symbols, position);
 
 	if (!entry)
 		TRY(image_stub_at(image, position, &entry));
-	if (!entry)
-		return NULL;
-	TRY(publish(image->symbolizer, &entry->symbol));
-	*symbol = &entry->symbol;
+	*symbol = entry ? &entry->symbol : NULL;
+	return NULL;
+}
+
+struct tally_error *image_symbol_at(struct image *image, uint64_t position,
+				    const struct symbol **symbol)
+{
+	struct symbol *found = NULL;
+
+	*symbol = NULL;
+	TRY(find_symbol(image, position, &found));
+	if (found)
+		TRY(publish(image->symbolizer, found));
+	*symbol = found;
 	return NULL;
 }
 
@@ -112,6 +144,7 @@ void image_free(struct image *image)
 	intern_free(&image->indexed_units);
 	array_free(&image->units);
 	dwarf_end(image->dwarf);
+	kallsyms_cache_close(&image->cache);
 	symbol_table_free(&image->stubs);
 	symbol_table_free(&image->symbols);
 	text_free(&image->listing);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "symbol/die_ranges.h"
 #include "symbol/elf_file.h"
+#include "symbol/kallsyms_cache.h"
 #include "symbol/table.h"
 
 #define LIVE_KALLSYMS "/proc/kallsyms"
@@ -29,6 +30,7 @@ enum image_kind {
 enum image_part {
 	PART_FILE,
 	PART_DEBUG_FILE,
+	PART_CACHE,
 	PART_SYMBOLS,
 	PART_STUBS,
 	PART_DWARF,
@@ -36,8 +38,8 @@ enum image_part {
 	PART_EH_FRAME,
 };
 
-struct inlined_names {
-	const char *const *names;
+struct inlined_functions {
+	const struct symbol *functions;
 	size_t count;
 };
 
@@ -46,6 +48,7 @@ struct image {
 	enum image_kind kind;
 	const char *path;
 	struct build_id expected;
+	struct file_stamp expected_stamp;
 	unsigned parts_read;
 
 	struct elf_file file;
@@ -53,13 +56,15 @@ struct image {
 	struct text listing; /* kallsyms or a perf map, which the symbols' names point into */
 	struct symbol_table symbols;
 	struct symbol_table stubs;
+	struct kallsyms_cache cache;
+	bool lacks_cache; /* and could use one */
 
 	Dwarf *dwarf;
 	die_ranges units;
 	struct intern indexed_units;      /* by their offsets */
 	ARRAY(die_ranges) unit_functions; /* by the number of their units */
 	struct intern inline_positions;
-	ARRAY(struct inlined_names) inlines; /* by the number of their positions */
+	ARRAY(struct inlined_functions) inlines; /* by the number of their positions */
 
 	Dwarf_CFI *eh_frame;
 	struct intern rule_positions;
@@ -76,6 +81,7 @@ static inline bool image_first_need(struct image *image, enum image_part part)
 }
 
 void image_warn(const struct image *image, const char *format, ...) PRINTF_LIKE(2, 3);
+void image_warn_of_change(const struct image *image, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* `raw_name` as the user is to see it. It must outlive the symbolizer's use of it. */
 MUST_CHECK struct tally_error *symbolizer_readable_name(struct symbolizer *symbolizer,
@@ -94,6 +100,15 @@ Dwarf *image_dwarf(struct image *image); /* or NULL */
 /* lines.c. The compilation unit that covers `position`, or NULL, and the link address. */
 MUST_CHECK struct tally_error *image_unit_at(struct image *image, uint64_t position,
 					     uint64_t *address, Dwarf_Die **unit);
+
+/* lines.c. Puts the unit's folder before a relative `file`. */
+MUST_CHECK struct tally_error *source_full_path(struct symbolizer *symbolizer, Dwarf_Die *unit,
+						const char **file);
+
+/*
+ * kallsyms.c. Opens the cache, if the recording is from this boot and the user may see addresses.
+ */
+void kallsyms_try_cache(struct image *image);
 
 /* Each fills and indexes the image's table of symbols, or for the PLT of stubs. */
 MUST_CHECK struct tally_error *elf_symbols_read(struct image *image);

@@ -52,43 +52,53 @@ static bool descend(Dwarf_Die *scope, uint64_t address)
 	return false;
 }
 
-static const char *raw_name_of(Dwarf_Die *die)
+static struct tally_error *describe(struct symbolizer *symbolizer, Dwarf_Die *die,
+				    struct symbol *function)
 {
 	Dwarf_Attribute attribute;
+	int line = 0;
 
-	return dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute))
-		       ?: dwarf_diename(die);
+	*function = (struct symbol){ .raw_name = dwarf_formstring(dwarf_attr_integrate(
+					     die, DW_AT_linkage_name, &attribute)) };
+	if (!function->raw_name) {
+		function->raw_name = dwarf_diename(die);
+		function->declared_in = dwarf_decl_file(die);
+		function->declared_at = dwarf_decl_line(die, &line) ? 0 : (unsigned)line;
+	}
+	if (!function->raw_name)
+		return NULL;
+	return symbolizer_readable_name(symbolizer, function->raw_name, &function->name);
 }
 
-static struct tally_error *collect(struct symbolizer *symbolizer, Dwarf_Die scope, uint64_t address,
-				   struct inlined_names *inlined)
+static struct tally_error *collect(struct symbolizer *symbolizer, Dwarf_Die *unit, Dwarf_Die scope,
+				   uint64_t address, struct inlined_functions *inlined)
 {
-	const char *names[NESTING_LIMIT];
-	size_t first = NESTING_LIMIT;
+	AUTO_ARRAY ARRAY(struct symbol) outermost_first = { 0 };
+	struct symbol function;
 
-	while (first && descend(&scope, address)) {
-		const char *name = raw_name_of(&scope);
-
-		if (name && dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
-			TRY(symbolizer_readable_name(symbolizer, name, &names[--first]));
+	while (outermost_first.count < NESTING_LIMIT && descend(&scope, address)) {
+		if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
+			continue;
+		TRY(describe(symbolizer, &scope, &function));
+		if (function.declared_in)
+			TRY(source_full_path(symbolizer, unit, &function.declared_in));
+		if (function.name)
+			TRY(array_push(&outermost_first, function));
 	}
 
-	size_t count = NESTING_LIMIT - first;
+	size_t count = outermost_first.count;
+	struct symbol *kept = count ? arena_alloc(&symbolizer->arena, count * sizeof(*kept)) : NULL;
 
-	if (!count)
-		return NULL;
-
-	void *kept = arena_alloc(&symbolizer->arena, count * sizeof(*names));
-
-	if (!kept)
+	if (count && !kept)
 		return error_no_memory();
-	*inlined = (struct inlined_names){ memcpy(kept, names + first, count * sizeof(*names)),
-					   count };
+	for (size_t i = 0; i < count; i++)
+		kept[i] = outermost_first.items[count - 1 - i];
+	*inlined = (struct inlined_functions){ kept, count };
 	return NULL;
 }
 
 static struct tally_error *look_up(struct image *image, uint64_t position,
-				   struct inlined_names *inlined)
+				   struct inlined_functions *inlined)
 {
 	Dwarf_Die *unit, *function = NULL;
 	uint64_t address;
@@ -96,15 +106,15 @@ static struct tally_error *look_up(struct image *image, uint64_t position,
 	TRY(image_unit_at(image, position, &address, &unit));
 	if (unit)
 		TRY(find_function(image, unit, address, &function));
-	return function ? collect(image->symbolizer, *function, address, inlined) : NULL;
+	return function ? collect(image->symbolizer, unit, *function, address, inlined) : NULL;
 }
 
 struct tally_error *image_inlines_at(struct image *image, uint64_t position,
-				     const char *const **names, size_t *count)
+				     const struct symbol **functions, size_t *count)
 {
 	size_t number;
 
-	*names = NULL;
+	*functions = NULL;
 	*count = 0;
 	if (!image_dwarf(image))
 		return NULL;
@@ -113,7 +123,7 @@ struct tally_error *image_inlines_at(struct image *image, uint64_t position,
 		TRY(array_resize(&image->inlines, number + 1));
 		TRY(look_up(image, position, &image->inlines.items[number]));
 	}
-	*names = image->inlines.items[number].names;
+	*functions = image->inlines.items[number].functions;
 	*count = image->inlines.items[number].count;
 	return NULL;
 }

@@ -1,4 +1,5 @@
 /* The kernel's symbols, from lines of "ADDRESS TYPE NAME [MODULE]". */
+#include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
 
@@ -7,6 +8,11 @@
 /* No sizes are listed, so this bounds the last symbol before each gap between modules. */
 enum {
 	LARGEST_SYMBOL = 256 << 10
+};
+
+/* Only per-CPU variables are listed before the start of the kernel's code. */
+enum {
+	LINES_BEFORE_ANCHOR = 4096
 };
 
 #define NO_NAMES "kernel addresses have no names: "
@@ -91,6 +97,45 @@ static void move_to_recorded_boot(struct image *image, const struct kernel_listi
 	}
 }
 
+static bool may_use_cache(const struct image *image)
+{
+	const struct kernel_identity *kernel = &image->symbolizer->kernel;
+
+	return image->symbolizer->options.caches_kernel && !kernel->kallsyms && kernel->anchor &&
+	       kernel->anchor_address && compare_with_running(kernel) == SAME_KERNEL;
+}
+
+/* The kernel formats only as many lines as are read. Gives 0 for an address that is hidden. */
+static uint64_t live_address_of(const char *anchor)
+{
+	FILE *listing = fopen(LIVE_KALLSYMS, "re");
+	uint64_t address = 0;
+	char text[1024];
+
+	for (int i = 0; listing && i < LINES_BEFORE_ANCHOR && fgets(text, sizeof(text), listing);
+	     i++) {
+		char *rest = text, *line = listing_next_line(&rest);
+
+		if (listing_next_hex(&line, &address) && listing_next_word(&line)[0] &&
+		    !strcmp(line, anchor))
+			break;
+		address = 0;
+	}
+	if (listing)
+		fclose(listing);
+	return address;
+}
+
+void kallsyms_try_cache(struct image *image)
+{
+	const struct kernel_identity *kernel = &image->symbolizer->kernel;
+
+	if (may_use_cache(image) && live_address_of(kernel->anchor) == kernel->anchor_address) {
+		kallsyms_cache_open(image, kernel->anchor_address);
+		image->lacks_cache = !image->cache.file;
+	}
+}
+
 struct tally_error *kallsyms_read(struct image *image)
 {
 	const struct kernel_identity *kernel = &image->symbolizer->kernel;
@@ -121,5 +166,8 @@ struct tally_error *kallsyms_read(struct image *image)
 	}
 	move_to_recorded_boot(image, &listing);
 	/* Of several names for one address, perf shows the last. */
-	return symbol_table_index(&image->symbols, TABLE_NEWEST);
+	TRY(symbol_table_index(&image->symbols, TABLE_NEWEST));
+	if (image->lacks_cache)
+		kallsyms_cache_save(image, listing.anchor_address, listing.text_end);
+	return NULL;
 }

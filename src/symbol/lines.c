@@ -27,7 +27,7 @@ struct tally_error *image_unit_at(struct image *image, uint64_t position, uint64
 	return NULL;
 }
 
-static struct tally_error *full_path(struct symbolizer *symbolizer, Dwarf_Die *unit,
+struct tally_error *source_full_path(struct symbolizer *symbolizer, Dwarf_Die *unit,
 				     const char **file)
 {
 	Dwarf_Attribute attribute;
@@ -60,5 +60,5 @@ struct tally_error *image_line_at(struct image *image, uint64_t position, struct
 	if (!file || dwarf_lineno(row, &number) || !number)
 		return NULL;
 	*line = (struct source_line){ file, (unsigned)number };
-	return full_path(image->symbolizer, unit, &line->file);
+	return source_full_path(image->symbolizer, unit, &line->file);
 }

@@ -10,7 +10,7 @@ static void append_piece(const char *piece, size_t length, void *out)
 	text_append(out, piece, length);
 }
 
-bool demangle(const char *raw_name, struct text *out)
+static bool demangle_with(const char *raw_name, int options, struct text *out)
 {
 	if (raw_name[0] != '_' || (raw_name[1] != 'Z' && raw_name[1] != 'R'))
 		return false;
@@ -23,12 +23,21 @@ bool demangle(const char *raw_name, struct text *out)
 	/* Rust's legacy names are valid C++ too, so Rust goes first. */
 	if (!rust_demangle_callback(text_string(&stem), DMGL_NO_OPTS, append_piece, out)) {
 		text_truncate(out, start);
-		if (!cplus_demangle_v3_callback(text_string(&stem), DMGL_NO_OPTS, append_piece,
-						out)) {
+		if (!cplus_demangle_v3_callback(text_string(&stem), options, append_piece, out)) {
 			text_truncate(out, start);
 			return false;
 		}
 	}
 	text_append_string(out, suffix);
 	return true;
+}
+
+bool demangle(const char *raw_name, struct text *out)
+{
+	return demangle_with(raw_name, DMGL_NO_OPTS, out);
+}
+
+bool demangle_with_parameters(const char *raw_name, struct text *out)
+{
+	return demangle_with(raw_name, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP, out);
 }

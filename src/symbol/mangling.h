@@ -8,3 +8,4 @@
  * nothing appended, if `raw_name` is not mangled.
  */
 bool demangle(const char *raw_name, struct text *out);
+bool demangle_with_parameters(const char *raw_name, struct text *out);

@@ -10,24 +10,6 @@
 
 #include "symbol/elf_file.h"
 
-static bool find_program(const char *name, char found[PATH_MAX])
-{
-	if (strchr(name, '/'))
-		return realpath(name, found);
-	for (const char *folder = getenv("PATH") ?: "/bin:/usr/bin";; folder++) {
-		int length = (int)strcspn(folder, ":");
-		char path[PATH_MAX];
-
-		if (snprintf(path, sizeof(path), "%.*s%s%s", length, folder, length ? "/" : "",
-			     name) < PATH_MAX &&
-		    !access(path, X_OK))
-			return realpath(path, found);
-		folder += length;
-		if (!*folder)
-			return false;
-	}
-}
-
 static const char *loader_of(const struct elf_file *file)
 {
 	const Elf_Data *data = elf_getdata(elf_file_section(file, ".interp"), NULL);
@@ -101,7 +83,7 @@ struct tally_error *startup_files(const char *program, struct text *paths)
 	CLEANUP(elf_file_close) struct elf_file file = { 0 };
 	char path[PATH_MAX];
 
-	if (!find_program(program, path))
+	if (!realpath(program, path))
 		return NULL;
 	text_append(paths, path, strlen(path) + 1);
 

@@ -12,15 +12,22 @@
 
 #include "base/error.h"
 #include "symbol/build_id.h"
+#include "symbol/file_stamp.h"
 
 struct symbolizer;
 struct image;
 
+enum symbol_warning {
+	SYMBOLS_UNUSABLE,
+	SYMBOLS_OF_OTHER_BUILD, /* than the one that was expected */
+};
+
 struct symbolizer_options {
 	bool keep_mangled;
-	const char *root; /* a folder to look for files under in place of /, or NULL */
+	bool caches_kernel; /* may keep the kernel's names in the user's cache folder */
+	const char *root;   /* a folder to look for files under in place of /, or NULL */
 	/* Told, once an image, why its file was found and yet not used. May be NULL. */
-	void (*warn)(void *context, const char *message);
+	void (*warn)(void *context, enum symbol_warning kind, const char *message);
 	void *context;
 };
 
@@ -41,6 +48,9 @@ struct symbol {
 	const char *name; /* demangled without parameters, as perf shows it */
 	size_t number;    /* 0, 1, 2... in the order in which the symbolizer first returned them */
 	bool is_resolver; /* a GNU ifunc: this code only chooses the function that calls reach */
+	/* Of an inlined function that has no mangled name to tell it from its namesakes. */
+	unsigned declared_at;
+	const char *declared_in;
 };
 
 struct source_line {
@@ -63,6 +73,11 @@ MUST_CHECK struct tally_error *symbolizer_file(struct symbolizer *symbolizer, co
 					       const struct build_id *expected,
 					       struct image **image);
 
+/* The same for a file without a build id. Under another `root`, a mismatch is only warned of. */
+MUST_CHECK struct tally_error *symbolizer_stamped_file(struct symbolizer *symbolizer,
+						       const char *path, struct file_stamp expected,
+						       struct image **image);
+
 /* The code that a process generated and listed in /tmp/perf-PID.map. */
 MUST_CHECK struct tally_error *symbolizer_jit(struct symbolizer *symbolizer, pid_t pid,
 					      struct image **image);
@@ -83,10 +98,12 @@ MUST_CHECK struct tally_error *image_symbol_at(struct image *image, uint64_t pos
 MUST_CHECK struct tally_error *image_line_at(struct image *image, uint64_t position,
 					     struct source_line *line);
 
-/* The functions that were inlined at `position`, innermost first, without the one that holds them.
+/*
+ * The functions that were inlined at `position`, innermost first, without the one that holds them.
+ * Only their names and declarations are set.
  */
 MUST_CHECK struct tally_error *image_inlines_at(struct image *image, uint64_t position,
-						const char *const **names, size_t *count);
+						const struct symbol **functions, size_t *count);
 
 /* The address that the linker gave `position`, as nm shows it; or `position`, without a file. */
 MUST_CHECK struct tally_error *image_link_address(struct image *image, uint64_t position,

@@ -57,18 +57,15 @@ static struct tally_error *add_image(struct symbolizer *symbolizer, const struct
 	return array_push(&symbolizer->images, *image);
 }
 
-static struct tally_error *find_image(struct symbolizer *symbolizer, enum image_kind kind,
-				      const char *path, const struct build_id *expected,
+static struct tally_error *find_image(struct symbolizer *symbolizer, struct image model,
 				      struct image **image)
 {
-	struct image model = { .kind = kind };
 	AUTO_TEXT struct text key = { 0 };
 	size_t number;
 
-	if (expected)
-		model.expected = build_id_from(expected->bytes, expected->size);
-	text_append(&key, path, strlen(path) + 1);
-	text_append_char(&key, (char)kind);
+	text_append(&key, model.path, strlen(model.path) + 1);
+	text_append_char(&key, (char)model.kind);
+	text_append(&key, &model.expected_stamp, sizeof(model.expected_stamp));
 	text_append(&key, model.expected.bytes, sizeof(model.expected.bytes));
 	TRY(text_check(&key));
 	if (!intern_find(&symbolizer->image_keys, key.bytes, key.length, &number))
@@ -80,7 +77,20 @@ static struct tally_error *find_image(struct symbolizer *symbolizer, enum image_
 struct tally_error *symbolizer_file(struct symbolizer *symbolizer, const char *path,
 				    const struct build_id *expected, struct image **image)
 {
-	return find_image(symbolizer, IMAGE_FILE, path, expected, image);
+	struct image model = { .kind = IMAGE_FILE, .path = path };
+
+	if (expected)
+		model.expected = build_id_from(expected->bytes, expected->size);
+	return find_image(symbolizer, model, image);
+}
+
+struct tally_error *symbolizer_stamped_file(struct symbolizer *symbolizer, const char *path,
+					    struct file_stamp expected, struct image **image)
+{
+	return find_image(
+		symbolizer,
+		(struct image){ .kind = IMAGE_FILE, .path = path, .expected_stamp = expected },
+		image);
 }
 
 struct tally_error *symbolizer_jit(struct symbolizer *symbolizer, pid_t pid, struct image **image)
@@ -88,7 +98,7 @@ struct tally_error *symbolizer_jit(struct symbolizer *symbolizer, pid_t pid, str
 	char path[sizeof("/tmp/perf--2147483648.map")];
 
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", (int)pid);
-	return find_image(symbolizer, IMAGE_JIT, path, NULL, image);
+	return find_image(symbolizer, (struct image){ .kind = IMAGE_JIT, .path = path }, image);
 }
 
 struct tally_error *symbolizer_kernel(struct symbolizer *symbolizer,
@@ -96,7 +106,8 @@ struct tally_error *symbolizer_kernel(struct symbolizer *symbolizer,
 {
 	size_t known = symbolizer->images.count;
 
-	TRY(find_image(symbolizer, IMAGE_KERNEL, "[kernel.kallsyms]", NULL, image));
+	TRY(find_image(symbolizer,
+		       (struct image){ .kind = IMAGE_KERNEL, .path = "[kernel.kallsyms]" }, image));
 	if (symbolizer->images.count == known)
 		return NULL;
 

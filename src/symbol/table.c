@@ -10,7 +10,7 @@ struct contenders {
 
 struct tally_error *symbol_table_add(struct symbol_table *table, struct table_entry entry)
 {
-	if (table->entries.count == UINT32_MAX)
+	if (table->entries.count == INT32_MAX)
 		return error_no_memory();
 	entry.order = (uint32_t)table->entries.count;
 	return array_push(&table->entries, entry);
@@ -129,6 +129,29 @@ static struct tally_error *sweep(struct symbol_table *table, struct contenders *
 	return NULL;
 }
 
+static struct tally_error *place_signposts(struct symbol_table *table)
+{
+	const struct table_span *spans = table->spans.items;
+	size_t count = table->spans.count;
+
+	if (!count)
+		return NULL;
+
+	uint64_t extent = spans[count - 1].start - spans[0].start;
+
+	while (extent >> table->stride_bits >= count)
+		table->stride_bits++;
+	TRY(array_resize(&table->signposts, (size_t)(extent >> table->stride_bits) + 1));
+	for (size_t post = 0, span = 0; post < table->signposts.count; post++) {
+		uint64_t position = spans[0].start + ((uint64_t)post << table->stride_bits);
+
+		while (span + 1 < count && spans[span + 1].start <= position)
+			span++;
+		table->signposts.items[post] = (uint32_t)span;
+	}
+	return array_push(&table->signposts, (uint32_t)(count - 1));
+}
+
 struct tally_error *symbol_table_index(struct symbol_table *table, enum table_rule rule)
 {
 	struct contenders contenders = { .rule = rule };
@@ -141,23 +164,37 @@ struct tally_error *symbol_table_index(struct symbol_table *table, enum table_ru
 	struct tally_error *error = sweep(table, &contenders);
 
 	array_free(&contenders.heap);
-	return error;
+	return error ?: place_signposts(table);
+}
+
+const struct table_span *symbol_table_span_at(const struct symbol_table *table, uint64_t position)
+{
+	const struct table_span *span = table->spans.items;
+
+	if (table->signposts.count < 2 || position < span->start)
+		return NULL;
+
+	const uint32_t *post =
+		table->signposts.items +
+		MIN((position - span->start) >> table->stride_bits, table->signposts.count - 2);
+
+	span += post[0];
+	for (size_t left = post[1] - post[0] + 1; left > 1; left -= left / 2)
+		if (span[left / 2].start <= position)
+			span += left / 2;
+	return span;
 }
 
 struct table_entry *symbol_table_find(const struct symbol_table *table, uint64_t position)
 {
-	const struct table_span *span = table->spans.items;
+	const struct table_span *span = symbol_table_span_at(table, position);
 
-	if (!table->spans.count || position < span->start)
-		return NULL;
-	for (size_t left = table->spans.count; left > 1; left -= left / 2)
-		if (span[left / 2].start <= position)
-			span += left / 2;
-	return span->entry;
+	return span ? span->entry : NULL;
 }
 
 void symbol_table_free(struct symbol_table *table)
 {
 	array_free(&table->entries);
 	array_free(&table->spans);
+	array_free(&table->signposts);
 }

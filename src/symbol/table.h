@@ -33,6 +33,9 @@ struct table_span {
 struct symbol_table {
 	ARRAY(struct table_entry) entries;
 	ARRAY(struct table_span) spans;
+	/* The span at each multiple of 1 << `stride_bits` from the first, to shorten searches. */
+	ARRAY(uint32_t) signposts;
+	unsigned stride_bits;
 };
 
 MUST_CHECK struct tally_error *symbol_table_add(struct symbol_table *table,
@@ -41,4 +44,5 @@ MUST_CHECK struct tally_error *symbol_table_add(struct symbol_table *table,
 /* Call it once, after the last symbol_table_add() and before the first symbol_table_find(). */
 MUST_CHECK struct tally_error *symbol_table_index(struct symbol_table *table, enum table_rule rule);
 struct table_entry *symbol_table_find(const struct symbol_table *table, uint64_t position);
+const struct table_span *symbol_table_span_at(const struct symbol_table *table, uint64_t position);
 void symbol_table_free(struct symbol_table *table);

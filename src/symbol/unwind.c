@@ -42,7 +42,7 @@ static const struct architecture architectures[] = {
 
 struct walk {
 	const struct architecture *architecture;
-	struct frame frame;
+	struct unwind_frame frame;
 	uint64_t pc;      /* 0 once the walk is over */
 	uint64_t floor;   /* the highest stack address reached, which a caller cannot be under */
 	bool was_stopped; /* at `pc`, by the sample or a signal, rather than in a call */
@@ -89,7 +89,7 @@ static void start_walk(struct walk *walk, const struct unwind_sample *sample)
 	walk->floor = walk->frame.stack_address;
 }
 
-static void restore(const struct frame *frame, const struct register_rule *rule,
+static void restore(const struct unwind_frame *frame, const struct register_rule *rule,
 		    struct registers *caller)
 {
 	uint64_t value;
@@ -108,7 +108,7 @@ static void restore(const struct frame *frame, const struct register_rule *rule,
 /* False, with nothing changed, if the rules need a register that has been lost. */
 static bool step_by_rules(struct walk *walk, const struct frame_rules *rules)
 {
-	struct frame *frame = &walk->frame;
+	struct unwind_frame *frame = &walk->frame;
 	struct registers caller = frame->registers;
 
 	if (expression_evaluate(rules->cfa, frame, &frame->cfa) == LOCATION_UNKNOWN)
@@ -146,7 +146,7 @@ static void step_out_of_stub(struct walk *walk)
 static void step_by_frame_pointer(struct walk *walk)
 {
 	const struct architecture *architecture = walk->architecture;
-	struct frame *frame = &walk->frame;
+	struct unwind_frame *frame = &walk->frame;
 	uint64_t record, next;
 
 	if (!frame_register(frame, architecture->fp, &record) || record < walk->floor ||

@@ -1,6 +1,7 @@
 add_executable(deliver branches/deliver.c)
 target_link_libraries(deliver PRIVATE tally_analysis tally_bpf)
-target_link_libraries(branches_trim_test PRIVATE tally_bpf)
+target_link_libraries(branches_trim_test PRIVATE tally_snapshot)
+target_link_libraries(branches_fold_test PRIVATE tally_snapshot)
 
 foreach(linking IN ITEMS pie static)
   test_program(story_${linking} branches/story.c)

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 
 #include "kernel/bpf/snapshotter.h"
-#include "source/workload.h"
+#include "launch/workload.h"
 #include "symbol/function_search.h"
 
 enum {
@@ -63,6 +63,8 @@ static struct tally_error *print_snapshot(void *child, const struct perf_event_h
 
 	printf("%s tag=%u signal=%d errno=%d\n", record.tid == *(pid_t *)child ? "child" : "other",
 	       snapshot.tag, snapshot.signal, error ? tally_error_errno(error) : 0);
+	if (snapshot.is_unchanged && getenv("SHOW_UNCHANGED"))
+		puts("unchanged");
 	return NULL;
 }
 
@@ -112,8 +114,7 @@ static struct tally_error *watch_child(char **argv)
 	/* Neither of these calls may fire. */
 	probed_function();
 	getpriority(PRIO_PROCESS, 0);
-	TRY(workload_release(&workload));
-	TRY(workload_await_exec(&workload, argv[0]));
+	TRY(workload_start(&workload));
 	workload_reap(&workload, true);
 	TRY(snapshotter_drain(snapshotter, 0, print_snapshot, &child));
 

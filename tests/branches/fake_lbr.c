@@ -1,6 +1,8 @@
 /*
  * Linked into a copy of tally, it makes a machine seem to have an LBR that holds $FAKE_LBR: hex
- * addresses, from and to, newest first. The BPF program, its hooks and its delivery stay real.
+ * addresses, from and to, newest first. After an entry, '!' puts it on a wrong path and '?' has the
+ * driver throw it out. ';' starts the next snapshot's record, and the last one repeats.
+ * The BPF program, its hooks and its delivery stay real.
  */
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
@@ -33,15 +35,51 @@ int __wrap_bpf_prog_test_run_opts(int program, struct bpf_test_run_opts *run)
 	return status;
 }
 
+/* The driver keeps one buffer, and a read overwrites only as much as the record holds. */
+static struct perf_branch_entry buffer[HARDWARE_DEPTH_LIMIT];
+
+static size_t read_record(char **text)
+{
+	size_t count = 0;
+
+	for (; count < HARDWARE_DEPTH_LIMIT && *(*text += strspn(*text, " ")) && **text != ';';
+	     count++) {
+		struct perf_branch_entry *entry = &buffer[count];
+
+		*entry = (struct perf_branch_entry){ strtoull(*text, text, 16) };
+		entry->to = strtoull(*text, text, 16);
+		entry->spec = **text == '!' ? PERF_BR_SPEC_WRONG_PATH : PERF_BR_SPEC_NA;
+		if (**text == '?')
+			entry->from = 0;
+		*text += strspn(*text, "!?");
+	}
+	return count;
+}
+
+/* It closes each gap by moving the rest up, which leaves a copy of the oldest entry behind. */
+static void close_gaps(size_t count)
+{
+	for (size_t i = 0; i < count;) {
+		if (buffer[i].from)
+			i++;
+		else
+			memmove(&buffer[i], &buffer[i + 1], (--count - i) * sizeof(*buffer));
+	}
+}
+
 static void fill(struct raw_snapshot *snapshot)
 {
-	char *rest = getenv("FAKE_LBR");
+	static char *next;
+	char *rest = next = next ?: getenv("FAKE_LBR");
 
-	for (size_t i = 0; rest && i < HARDWARE_DEPTH_LIMIT; i++) {
-		snapshot->entries[i] = (struct perf_branch_entry){ strtoull(rest, &rest, 16) };
-		snapshot->entries[i].to = strtoull(rest, &rest, 16);
-	}
-	snapshot->result = sizeof(snapshot->entries);
+	memcpy(snapshot->entries, buffer, sizeof(buffer));
+	if (rest)
+		close_gaps(read_record(&rest));
+	if (rest && *rest == ';')
+		next = rest + 1;
+	snapshot->is_unchanged = !memcmp((void *)snapshot->entries, (void *)buffer, sizeof(buffer));
+	memcpy(snapshot->entries, buffer, sizeof(buffer));
+	snapshot->result = sizeof(buffer);
 }
 
 /* A sample ends with its raw data and four bytes of padding. */

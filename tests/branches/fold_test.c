@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "sample/branch_loop.h"
+#include "snapshot/branch_loop.h"
 #include "testing.h"
 
 enum {

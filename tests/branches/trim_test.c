@@ -3,7 +3,7 @@
 
 #include "kernel/bpf/snapshotter.h"
 #include "perfdata/reader.h"
-#include "sample/branch_trim.h"
+#include "snapshot/branch_trim.h"
 #include "testing.h"
 
 typedef ARRAY(struct hardware_snapshot) snapshot_list;

@@ -1,28 +1,14 @@
 """Helpers for the tests that count on the real kernel."""
-import functools
 import json
 import subprocess
 from contextlib import contextmanager
 
-import pytest
-
+from probes import need
 from support import PROGRAMS, tally
 
 WORK = PROGRAMS / "work"
 WRITES = "mem:0x20000000/8:w:u"
 CALLS = "syscalls:sys_enter_getppid"
-
-
-@functools.cache
-def abilities():
-    return {check["name"]: check for check in json.loads(tally("doctor", "--json").stdout)["checks"]}
-
-
-def need(*names):
-    """Skips the test, with the reason, unless `tally doctor` finds that these work."""
-    for name in names:
-        if not abilities()[name]["works"]:
-            pytest.skip(f"{name}: {abilities()[name]['cause']}")
 
 
 def parse(text):

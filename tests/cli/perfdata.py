@@ -5,8 +5,7 @@ The writer here shares no code with tally's, and perf has to agree with what it 
 import json
 import struct
 
-import pytest
-
+from probes import has, need
 from support import need_program, run, tally
 
 IP, TID, TIME, ADDR, READ, CALLCHAIN, ID, CPU, PERIOD = (1 << bit for bit in range(9))
@@ -86,9 +85,9 @@ class Recording:
             body += self.pack(f"Q{len(chain)}Q", len(chain), *chain)
         if self.fields & BRANCH_STACK:
             body += self.pack("Q", len(branches))
-            for source, target, missed, cycles, kind in branches:
+            for source, target, missed, cycles, kind, *speculation in branches:
                 flags = self.bit_fields((0, 1, missed is True), (1, 1, missed is False), (4, 16, cycles),
-                                        (20, 4, kind))
+                                        (20, 4, kind), (24, 2, sum(speculation)))
                 body += self.pack("QQQ", source, target, flags)
         self.add(SAMPLE, body, misc)
 
@@ -148,10 +147,10 @@ def perf(*arguments, **options):
 
 def perf_record(path, *arguments):
     """Starts with "-e" and its events, and skips the test where this user may not record those."""
-    probe = perf("stat", *arguments[:2], "true", status=None)
-    if probe.returncode:
-        pytest.skip(f"perf cannot open {arguments[1]} here")
-    result = perf("record", "-q", "-N", "-o", path, *arguments, text=False)
+    need("tracepoints" if arguments[1].startswith("sched:") else "software")
+    # Newer kernels want privileges for the kernel's frames, even with its samples left out.
+    frames = [] if has("kernel") else ["--user-callchains"]
+    result = perf("record", "-q", "-N", *frames, "-o", path, *arguments, text=False)
     return result.stdout if path == "-" else path
 
 

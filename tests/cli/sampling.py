@@ -8,8 +8,7 @@ import time
 from collections import Counter
 from contextlib import contextmanager
 
-import pytest
-
+from probes import need
 from support import PROGRAMS, TALLY, need_program, run, tally
 
 HOT_SPOTS = PROGRAMS / "hot_spots"
@@ -17,15 +16,9 @@ NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 
 
 def need_kernel_sampling(*target):
-    """Skips where perf_event_open is forbidden, as perf itself finds."""
-    probe = run(need_program("perf"), "stat", "-e", "cpu-clock", *target, "true", status=None)
-    if probe.returncode or "<not " in probe.stderr:
-        pytest.skip(f"the kernel refuses perf stat {' '.join(target)}")
-
-
-def need_tracepoint(name):
-    if run(need_program("perf"), "stat", "-e", name, "true", status=None).returncode:
-        pytest.skip(f"the tracepoint {name} cannot be opened")
+    """perf reads what is recorded."""
+    need_program("perf")
+    need("cpus" if target else "software")
 
 
 def record(folder, *arguments, **options):

@@ -1,8 +1,9 @@
 """The scripted kernel: a snapshot's hardware PMUs, simulated under the real tally.
 
 It is preloaded, and enforces what the real drivers do: a limit on counters, one PMU a group,
-topdown metrics only under slots, uncore events only on their CPUs. Software events, tracepoints
-and breakpoints go to the real kernel, and cannot share a group with scripted ones.
+topdown metrics only under slots, uncore events only on their CPUs, who may sample in a group,
+and what a user may count. Software events, tracepoints and breakpoints go to the real kernel, and
+cannot share a group with scripted ones. Events open for sampling, but take no samples.
 
 Its time goes in steps of one second, one step for each read of a group.
 """
@@ -16,7 +17,7 @@ REAL_PMUS = {"software", "tracepoint", "breakpoint", "kprobe", "uprobe", "msr"}
 
 def cpu_mask(cpus):
     mask = 0
-    for part in cpus.split(","):
+    for part in [] if cpus in ("", "-1") else cpus.split(","):
         first, _, last = part.partition("-")
         mask |= (2 << int(last or first)) - (1 << int(first))
     return mask
@@ -32,20 +33,25 @@ class Kernel:
         self.pmus = {name: self.describe(files, name) for name in names if name not in REAL_PMUS}
         cores = [pmu for pmu in self.pmus.values() if pmu["core"]]
         for pmu in cores:
-            pmu["percent"] = 100 // len(cores)
+            pmu["percent"] = 100 // sum(bool(each["cpus"]) for each in cores) if pmu["cpus"] else 0
 
     @staticmethod
     def describe(files, name):
         def get(file):
             return files.get(f"bus/event_source/devices/{name}/{file}")
 
-        cpus = get("cpus") or get("cpumask") or files["devices/system/cpu/online"]
-        return {"type": int(get("type")), "core": int(name == "cpu" or bool(get("cpus"))),
-                "slots": int(bool(get("events/slots"))), "counters": 8, "held": 0, "percent": 100,
+        lists = get("cpus"), get("cpumask"), files["devices/system/cpu/online"]
+        cpus = next(each for each in lists if each is not None)
+        return {"type": int(get("type")), "core": int(name == "cpu" or get("cpus") is not None),
+                "slots": int(bool(get("events/slots"))), "aux": int(bool(get("events/mem-loads-aux"))),
+                "named": 1, "counters": 8, "held": 0, "percent": 100,
                 "cpus": cpu_mask(cpus), "refusal": 0}
 
     def pmu(self, name, **settings):
-        """Set `counters`, `held` (by the watchdog), `percent` (of a task's time) or `refusal` (errno)."""
+        """Set `counters`, `held` (by the watchdog), `percent` (of a task's time) or `refusal` (errno).
+
+        `named=0` refuses a generic event that names its PMU, as arm64 does before Linux 6.6.
+        """
         assert settings.keys() <= self.pmus[name].keys()
         self.pmus[name] |= settings
         return self
@@ -62,6 +68,11 @@ class Kernel:
 
     def offline(self, cpu, after_steps):
         self.lines.append(f"offline {cpu} {after_steps}")
+        return self
+
+    def user(self, paranoid, *capabilities):
+        """Run as a user with only these capabilities, by number, under Debian's rules."""
+        self.lines.append(f"user {paranoid} {sum(1 << each for each in capabilities)}")
         return self
 
     def env(self):

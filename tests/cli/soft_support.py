@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from probes import need
 from support import PROGRAMS, ROOT, TALLY
 
 SOURCES = ROOT / "tests" / "soft"
@@ -26,7 +27,7 @@ ENVIRONMENT = {"PATH": "/usr/bin:/bin", "LC_ALL": "C"}
 
 NO_LEAK_CHECK = {"ASAN_OPTIONS": "detect_leaks=0"}  # it needs ptrace
 
-needs_translator = pytest.mark.skipif(platform.machine() != "x86_64", reason="the translator is for x86-64")
+needs_translator = pytest.mark.skipif(platform.machine() != "x86_64", reason="lacks soft: x86-64")
 
 
 @dataclass
@@ -73,10 +74,9 @@ def translated(*command, events=EVENTS, flags=(), launcher=(TALLY,), **options):
 
 
 def stepped(*command, flags=(), **options):
+    need("ptrace", "personality")
     with tempfile.NamedTemporaryFile("r") as report:
         outcome = native(PROGRAMS / "step_oracle", "-o", report.name, *flags, *command, **options)
-        if "cannot trace" in outcome.stderr:
-            pytest.skip("ptrace is forbidden here")
         outcome.counts = {event: int(count) for event, count in map(str.split, report)}
     assert tuple(outcome.counts) == ORACLE_EVENTS, outcome.stderr
     return outcome

@@ -155,6 +155,24 @@ class TestSnapshots:
         taken = snapshots("--at", "outer%return", "--count", 0, command=[tmp_path / "a"])
         assert list(map(newest, taken)) == [("RET", "inner", "main")] * (1 if "longjmp" in leave else 2)
 
+    def test_returns_on_stacks_a_power_of_two_apart(self, tmp_path):
+        source = """#include <ucontext.h>
+            static ucontext_t home, others[4];
+            static char stacks[4][8 << 20];
+            __attribute__((noipa)) void waits(int i) { swapcontext(&others[i], &home); }
+            int main(void) {
+                for (int i = 0; i < 4; i++) {
+                    getcontext(&others[i]);
+                    others[i].uc_stack = (stack_t){ .ss_sp = stacks[i], .ss_size = sizeof(stacks[i]) };
+                    others[i].uc_link = &home;
+                    makecontext(&others[i], (void (*)(void))waits, 1, i);
+                }
+                for (int i = 0; i < 8; i++) swapcontext(&home, &others[i % 4]);
+                return 3;
+            }"""
+        tool("gcc", "-xc", "-", "-o", tmp_path / "a", input=source)
+        assert len(snapshots("--at", "waits%return", "--count", 0, command=[tmp_path / "a"])) == 4
+
     def test_an_ifunc_of_a_static_program_is_refused(self):
         message = tally("branches", "--soft", "--at", "strlen", STATIC_STORY, status=2).stderr
         assert "ifunc" in message and "'__strlen_" in message

@@ -1,11 +1,13 @@
 """The hardware path of tally branches, with real hooks and a made-up record: see fake_lbr.c."""
+import itertools
 import json
 import subprocess
 
 import pytest
 
+from probes import has, need
 from soft_support import needs_translator, stepped
-from support import BUILD, PROGRAMS, TALLY, machine, need_root, run, tally
+from support import BUILD, PROGRAMS, machine, need_root, run, tally
 from symbolizing import functions
 
 STORY = PROGRAMS / "story_static"
@@ -15,14 +17,16 @@ KERNEL = 0xffffffff81001000
 @pytest.fixture(scope="module")
 def at():
     need_root()
-    refusal = run(BUILD / "tests/deliver", "entry", "child", status=None).stderr
-    if refusal:
-        pytest.skip(refusal.splitlines()[0])
+    need("bpf", "uprobes")
     return {name: address for address, _, name in functions(STORY)}
 
 
-def branches(record, *arguments, status=3):
-    entries = " ".join(f"{source:x} {target:x}" for source, target in record)
+def spelled(record):
+    return " ".join(f"{source:x} {target:x}{''.join(mark)}" for source, target, *mark in record)
+
+
+def branches(record, *arguments, status=3, then=()):
+    entries = ";".join(map(spelled, [record, *then]))
     result = run(BUILD / "tally-fake-lbr", "branches", "--json", *arguments, status=status,
                  env={"FAKE_LBR": entries} if record else {})
     return [json.loads(line) for line in result.stdout.splitlines()], result.stderr
@@ -48,15 +52,60 @@ def test_at_return_the_diverted_branch_gets_its_real_target(at):
 
 
 @needs_translator
-def test_kinds_are_read_from_the_program(at, tmp_path):
+def test_a_true_path_is_kept_whole_and_its_kinds_are_read_from_the_program(at, tmp_path):
     stepped(STORY, flags=["-b", tmp_path / "trace"])
-    kinds = {int(source, 16): kind for _, source, _, kind in map(str.split, (tmp_path / "trace").open())}
-    sources = [source for source in kinds if source < 1 << 32]  # not the vDSO, which moves
-    assert len(set(kinds.values())) == 6
-    for first in range(0, len(sources), 32):
-        record = [(source, 1) for source in sources[first:first + 32]]
-        [snapshot], _ = branches(record, "--on-crash", STORY, "abort", status=134)
-        assert [branch["type"] for branch in snapshot["branches"]] == [kinds[source] for source, _ in record]
+    path = [(int(source, 16), int(target, 16), kind)
+            for _, source, target, kind in map(str.split, (tmp_path / "trace").open())][::-1]
+    firsts = {kind: index for index, (_, _, kind) in enumerate(path)}
+    assert len(firsts) == 6
+    for first in {*firsts.values(), *range(0, len(path), len(path) // 8)}:
+        # Not the vDSO, which moves.
+        record = list(itertools.takewhile(lambda branch: max(branch[:2]) < 1 << 32, path[first:first + 32]))
+        [snapshot], _ = branches([branch[:2] for branch in record] or [(0, 0)], "--on-crash", STORY, "abort",
+                                 status=134)
+        assert [branch["type"] for branch in snapshot["branches"]] == [kind for _, _, kind in record]
+
+
+def call_of_parse_header(at):
+    return [(at["main"] + 9, at["parse_header"]), (at["leaf"] + 4, at["main"])]
+
+
+CALLED = [("main+0x9", "parse_header+0x0"), ("leaf+0x4", "main+0x0")]
+
+
+def test_a_short_record_does_not_show_the_tail_of_the_one_before(at):
+    earlier = [(at["wander"] + 9, at["parse_header"]), *[(at["wander"] + 8, at["wander"] + 2)] * 20]
+    snapshots, _ = branches(earlier, "--at", "parse_header", "--count", 2, STORY,
+                            then=[call_of_parse_header(at)])
+    assert len(ends(snapshots[0])) == 21 and ends(snapshots[1]) == CALLED
+    assert not any("may_be_stale" in snapshot for snapshot in snapshots)
+
+
+@pytest.mark.parametrize("before, after", [
+    ([(KERNEL, KERNEL, "?")] * 2, []),  # the oldest entry is left behind twice more
+    ([], [(KERNEL, 0x1000, "?")]),  # an entry from address 0 is left behind
+])
+def test_what_the_driver_throws_out_leaves_no_trace(at, before, after):
+    [snapshot], _ = branches(before + call_of_parse_header(at) + after, "--at", "parse_header", STORY)
+    assert ends(snapshot) == CALLED
+
+
+def test_a_wrong_path_was_not_taken(at):
+    call, older = call_of_parse_header(at)
+    wrong = at["main"] + 5, at["main"] + 7, "!"
+    [snapshot], _ = branches([call, wrong, older], "--at", "parse_header", STORY)
+    assert ends(snapshot) == CALLED
+
+
+def test_a_system_call_does_not_end_the_path(at):
+    call, older = call_of_parse_header(at)
+    [snapshot], _ = branches([call, (KERNEL, at["main"] + 5), older], "--at", "parse_header", STORY)
+    assert len(ends(snapshot)) == 3
+
+
+def test_an_empty_record_does_not_pass_for_the_one_before(at):
+    snapshots, _ = branches(call_of_parse_header(at), "--at", "parse_header", "--count", 2, STORY, then=[[]])
+    assert [snapshot.get("may_be_stale") for snapshot in snapshots] == [None, True]
 
 
 def test_a_crash(at):
@@ -100,7 +149,7 @@ def test_a_record_that_the_kernel_cannot_read(at):
 
 
 def test_a_machine_without_a_pmu():
-    if not run(TALLY, "branches", "--source", "kernel", "--on-crash", "true", status=None).returncode:
+    if has("branch_record"):
         pytest.skip("this machine has a last branch record")
     message = tally("branches", "--machine", machine("vm"), "--source", "kernel", "--on-crash", "true",
                     status=125).stderr
@@ -109,4 +158,4 @@ def test_a_machine_without_a_pmu():
 
 def test_an_unknown_kernel_function():
     result = tally("branches", "--at", "kernel:vfs_raed%return", "-a", status=2)
-    assert "'vfs_read'" in result.stderr or "hides them" in result.stderr
+    assert ("'vfs_read'" if has("kallsyms") else "hides them") in result.stderr

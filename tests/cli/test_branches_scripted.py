@@ -3,6 +3,7 @@ import errno
 
 import pytest
 
+from probes import need
 from scripted import Kernel
 from support import machine
 
@@ -12,10 +13,9 @@ BRANCH_USER, BRANCH_KERNEL, BRANCH_ANY = 1 << 0, 1 << 1, 1 << 3
 
 
 def watch(kernel, *trigger, status=None):
-    result = kernel.run("branches", "--source", "kernel", *trigger, "true", status=status)
-    if "hides them" in result.stderr:
-        pytest.skip("/proc/kallsyms hides its addresses")
-    return result.stderr
+    if "kernel:" in trigger[-1]:
+        need("kallsyms")
+    return kernel.run("branches", "--source", "kernel", *trigger, "true", status=status).stderr
 
 
 @pytest.mark.parametrize("trigger, levels", [

@@ -4,8 +4,9 @@ import re
 
 import pytest
 
+from probes import has
 from soft_support import NO_LEAK_CHECK, needs_translator
-from support import PROGRAMS, TALLY, run
+from support import DATA, PROGRAMS, SANITIZED, TALLY, run
 
 WORK = PROGRAMS / "adjustable"
 UNCHANGED = [WORK, 4000000, 1000000]
@@ -114,13 +115,36 @@ def test_another_cpu_is_noted_for_emulated_counts(base):
     assert "CPU was Some \\x1b[2J Chip" in check(base).stdout
 
 
+def test_a_layout_that_is_not_the_baselines_is_named(base):
+    assert json.loads(base.read_text())["layout"] == "fixed" and "layout" not in check(base).stdout
+    assert "layout is random and the baseline's was fixed" in check(base, "--aslr", "--save", base).stdout
+    note, = json.loads(check(base, "--json").stdout)["notes"]
+    assert "layout is fixed and the baseline's was random" in note and "--aslr" in note
+    tally("check", "--soft", "-e", "page-faults:u", "--save", base, "true")
+    assert "layout" not in json.loads(base.read_text())
+
+
+def test_a_baseline_of_the_first_release_gates():
+    base = DATA / "baselines" / "0.1-handled-fault.json"
+    report = check(base, "--tolerance", "0", command=[PROGRAMS / "counted_handled_fault"]).stdout
+    assert re.search(r"instructions:u +410 +410 ", report) and "layout" not in report
+    assert "first release, which had other addresses" in check(base, status=1).stdout
+
+
 def test_an_event_that_is_not_counted_never_passes(base, tmp_path):
     assert "no event 'branches:u'" in check(base, "-e", "branches:u", status=2).stderr
     result = tally("check", "-e", "software/config=999/u", "--save", tmp_path / "new", "true", status=125)
     assert "software/config=999/u" in result.stderr and not (tmp_path / "new").exists()
-    if run(PROGRAMS / "i386", status=None).returncode == 3:
+    if has("i386"):
         result = check(base, command=["sh", "-c", f"{PROGRAMS}/i386; true"], status=125)
         assert "32-bit" in result.stderr
+
+
+@pytest.mark.skipif(SANITIZED, reason="not in a sanitized build: it needs more address space")
+def test_a_failure_that_the_translator_may_have_caused_says_so(tmp_path):
+    result = run("prlimit", "--as=204800000", TALLY, "check", "--soft", "--save", tmp_path / "base",
+                 "sh", "-c", f"{PROGRAMS}/limited memory 180 | grep granted", status=2)
+    assert "exited with status" in result.stderr and "hard `ulimit -v`" in result.stderr
 
 
 def test_a_failure_leaves_the_baseline_alone(base):

@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 
-from sampling import HOT_SPOTS, need_kernel_sampling, need_tracepoint, running, wait_until
+from probes import need_tracepoint
+from sampling import HOT_SPOTS, need_kernel_sampling, running, wait_until
 from soft_support import needs_translator
 from support import TALLY, machine, tally
 

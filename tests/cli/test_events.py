@@ -35,6 +35,22 @@ def test_other_spellings_encode_the_same(typed, usual):
     assert first == second
 
 
+@pytest.mark.parametrize("head", [  # perf 6.1 takes the colon after each of these
+    "r3c/period=1000/", "r3c//", "LLC-loads/name=x/", "4:0x3c/period=1000/",
+    "sched:sched_switch/max-stack=2/",
+])
+def test_a_colon_may_follow_the_terms_of_a_numbered_event(head):
+    first, second = ([event | {"name": ""} for event in explain(machine("alderlake"), head + tail)["events"]]
+                     for tail in (":u", "u"))
+    assert first == second and first[0]["exclude_kernel"]
+
+
+@pytest.mark.parametrize("head", ["cpu/event=0x3c/", "cycles/period=9/", "cs/period=1/", "mem-loads//"])
+def test_but_not_those_of_a_pmu_or_a_named_event(head):
+    message = tally("explain", "--machine", machine("cascadelake"), head + ":u", status=2).stderr
+    assert "without a ':'" in message
+
+
 def test_fields_on_a_generic_event_use_the_pmus_own_code():
     assert explain(machine("zen3"), "cpu/cycles,cmask=1/")["events"][0]["config"] == "0x1000076"
 
@@ -100,6 +116,11 @@ def test_a_snapshot_of_this_machine_replays_it(tmp_path):
 @pytest.mark.parametrize("path", sorted((DATA / "machines").glob("*.sysfs")), ids=lambda path: path.stem)
 def test_stored_snapshots_open_whole(path):
     assert set(tally("machine", "--machine", path).stdout.splitlines()) == set(path.read_text().splitlines())
+
+
+def test_a_snapshot_that_the_first_release_wrote_serves():
+    explained = tally("explain", "--machine", machine("0.1-captured"), "--json", "msr/tsc/").stdout
+    assert [(event["pmu"], event["type"]) for event in json.loads(explained)["events"]] == [("msr", 9)]
 
 
 @pytest.mark.parametrize("save", [

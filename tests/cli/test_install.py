@@ -6,7 +6,7 @@ import pytest
 
 from support import BUILD, ROOT, SANITIZED, need_program, run
 
-pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitized build is not for installing")
+pytestmark = pytest.mark.skipif(SANITIZED, reason="not in a sanitized build: it is not for installing")
 
 EXAMPLE = ROOT / "examples" / "count_region.c"
 

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from counting import need
+from probes import need
 from support import BUILD, ROOT, SANITIZED, TALLY, machine, need_program, run
 
 
@@ -12,12 +12,14 @@ def defined_symbols(*arguments):
     return {line.split()[2].split("@")[0] for line in lines if re.match(r"\w+ [^A] ", line)}
 
 
-def test_headers_version_script_and_libraries_agree():
-    headers = " ".join(path.read_text() for path in (ROOT / "include" / "tally").glob("*.h"))
+@pytest.mark.parametrize("library", ["libtally", "libtally-recording"])
+def test_headers_version_script_and_libraries_agree(library):
+    headers = " ".join(path.read_text() for path in (ROOT / "include" / "tally").glob("*.h")
+                       if (path.name == "recording.h") == (library == "libtally-recording"))
     declared = set(re.findall(r"TALLY_API[^;(#]*?\b(tally_\w+)\(", headers))
-    listed = set(re.findall(r"(tally_\w+);", (ROOT / "src" / "libtally.map").read_text()))
-    assert declared and declared == listed == defined_symbols("-D", BUILD / "libtally.so")
-    assert {name for name in defined_symbols(BUILD / "libtally.a") if not name.startswith("__")} == listed
+    listed = set(re.findall(r"(tally_\w+);", (ROOT / "src" / f"{library}.map").read_text()))
+    assert declared and declared == listed == defined_symbols("-D", BUILD / f"{library}.so")
+    assert {name for name in defined_symbols(BUILD / f"{library}.a") if not name.startswith("__")} == listed
 
 
 @pytest.mark.parametrize("compiler, language, standard", [("gcc", "c", "c99"), ("g++", "c++", "c++11")])
@@ -41,5 +43,5 @@ def test_the_examples():
 
 def test_a_plain_count_loads_only_libc():
     if SANITIZED:
-        pytest.skip("the sanitizers bring libraries of their own")
+        pytest.skip("not in a sanitized build: it has more libraries")
     assert re.findall(r"NEEDED.*\[(.*)\]", run(need_program("readelf"), "-d", TALLY).stdout) == ["libc.so.6"]

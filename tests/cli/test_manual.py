@@ -5,7 +5,7 @@ import pytest
 
 from support import BUILD, ROOT, SANITIZED, need_program, run, tally
 
-pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitized build makes no manual")
+pytestmark = pytest.mark.skipif(SANITIZED, reason="not in a sanitized build: it makes no manual")
 
 PAGES = BUILD / "man"
 COMMANDS = re.findall(r"(?m)^  ([a-z]+) ", tally("--help").stdout)

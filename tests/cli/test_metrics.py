@@ -2,6 +2,7 @@
 import json
 
 import pytest
+from probes import need
 from scripted import Kernel
 from support import machine, need_shared, tally
 
@@ -211,8 +212,7 @@ def test_intels_published_metrics():
 def test_pfm_events(tmp_path):
     kernel = Kernel("cascadelake", tmp_path / "log").count("cpu", 0x10000C0, 5).count("cpu", 0x20D1, 6)
     spec = "{clx::INST_RETIRED:ANY_P:c=1:u, mem_load_retired.l3_miss},perf::page-faults"
-    if "no such PMU" in kernel.run("stat", "--pfm-events", spec, "true", status=None).stderr:
-        pytest.skip("this libpfm4 has no x86 tables")
+    need("soft")  # libpfm4 has x86's tables only there
     rows = kernel.stat("--pfm-events", spec, "true")
     assert [float(row["counter-value"]) for row in rows][:2] == [5, 6]
     assert rows[2]["event"] == "perf::page-faults"

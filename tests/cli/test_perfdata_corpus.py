@@ -51,7 +51,10 @@ def test_branches(expected):
     (event,) = report(path_of(expected), "-b")
     assert event["count"] == expected["branch_entries"] - expected["empty_branch_entries"]
     top = expected.get("top_branches", [])
-    assert [{key: row[key] for key in top[0]} for row in event["branches"][:len(top)]] == top
+    commonest = sorted(event["branches"], key=lambda row: (-row["count"], int(row["from"], 16)))
+    assert [{key: row[key] for key in top[0]} for row in commonest[:len(top)]] == top
+    shares = [row["percent"] for row in event["branches"]]
+    assert shares == sorted(shares, reverse=True) and sum(shares) == pytest.approx(100 if shares else 0)
     assert len(script(path_of(expected), "-F", "brstack").split()) == expected["branch_entries"]
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from sampling import (HOT_SPOTS, info, need_kernel_sampling, need_tracepoint, perf_chains, perf_rows,
+from probes import need, need_tracepoint
+from sampling import (HOT_SPOTS, info, need_kernel_sampling, perf_chains, perf_rows,
                       perf_script, perf_symbols, record, running, wait_until)
 from soft_support import needs_translator
 from support import TALLY, need_program, need_root, run, tally
@@ -88,11 +89,11 @@ def test_children_are_sampled_unless_forbidden(tmp_path):
 
 @pytest.mark.parametrize("processes", [1, 3])
 def test_leader_sampling_adds_up(tmp_path, processes):
+    if processes > 1:
+        need("inherited_reads")
     command = ("sh", "-c", f"{HOT_SPOTS} faults 2000 &" * processes + "wait")
     path, claimed, result = record(tmp_path, "-e", "{page-faults,minor-faults}:uS", "-c", 10,
                                    *(command if processes > 1 else (HOT_SPOTS, "faults", 2000)))
-    if "Linux 6.12" in result.stderr:
-        pytest.skip("this kernel cannot inherit events with :S")
     totals = Counter()
     for period, event in perf_rows(path, "period,event"):
         totals[event.split(":")[0]] += int(period)
@@ -154,8 +155,7 @@ def test_a_program_that_is_replaced_keeps_both_build_ids(tmp_path, event):
 
 
 def test_kernel_samples_have_names(tmp_path):
-    if int(Path("/proc/kallsyms").open().readlines(4096)[-1].split()[0], 16) == 0:
-        pytest.skip("the kernel's addresses are hidden")
+    need("kallsyms")
     need_kernel_sampling("-a")
     path, claimed, _ = record(tmp_path, "-e", "cs:k", "-c", 1, "sleep", "0.01")
     assert claimed and all("sched" in name for name in perf_symbols(path))
@@ -198,7 +198,7 @@ def test_whole_cpus(tmp_path):
 def test_the_default_buffer_holds_a_second_at_20_khz(tmp_path):
     need_root()
     if os.cpu_count() > 64:
-        pytest.skip("the default buffers are smaller on so many CPUs")
+        pytest.skip("this machine has over 64 CPUs")  # and so smaller buffers
     script = f"kill -STOP $PPID; timeout 1 {HOT_SPOTS} split {10**13}; kill -CONT $PPID"
     path, claimed, result = record(tmp_path, "-g", "-e", "cpu-clock", "-F", 20000, "sh", "-c", script)
     assert claimed > 0 and "full buffer" not in result.stderr
@@ -207,7 +207,7 @@ def test_the_default_buffer_holds_a_second_at_20_khz(tmp_path):
 
 def test_every_lost_sample_is_reported(tmp_path):
     if tuple(map(int, os.uname().release.split(".")[:2])) < (6, 0):
-        pytest.skip("this kernel does not count the samples lost at the very end")
+        pytest.skip("needs Linux 6.0: it counts the samples lost at the very end")
     script = f"kill -STOP $PPID; {HOT_SPOTS} faults 5000; kill -CONT $PPID"
     path, claimed, result = record(tmp_path, *FAULTS, "-m", 1, "sh", "-c", script)
     lost = int(re.search(r"lost (\d+) samples to a full buffer", result.stderr)[1])

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from probes import paranoid_level
 from sampling import (HOT_SPOTS, NOBODY, info, need_kernel_sampling, perf_symbols, public_copy, record,
                       running, wait_until)
 from support import TALLY, need_program, need_root, run, tally
@@ -98,8 +99,8 @@ def test_a_full_disk_leaves_whole_records(tmp_path, limit):
 
 def test_buffers_shrink_to_the_limit_on_locked_memory():
     need_root()
-    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) not in range(3):
-        pytest.skip("perf_event_paranoid forbids all sampling, or lifts the limit")
+    if paranoid_level() not in range(3):
+        pytest.skip("needs perf_event_paranoid to be 0 to 2")  # -1 lifts the limit
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         result = run("prlimit", "--memlock=65536", public_copy(folder), "record", "-m", "64M", "-e",

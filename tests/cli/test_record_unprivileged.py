@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from probes import need, paranoid_level
 from sampling import HOT_SPOTS, NOBODY, perf_chains, public_copy
-from support import need_program, need_root, run
+from support import need_root, run
 
 TOUCHING = ["touch", "fault", "main"]
 
@@ -15,13 +16,13 @@ TOUCHING = ["touch", "fault", "main"]
 @pytest.fixture(name="folder", scope="module")
 def folder_for_anyone():
     need_root()
+    need("software")
+    if paranoid_level() > 2:
+        pytest.skip("needs perf_event_paranoid to be 0 to 2")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         public_copy(folder)
         shutil.copy(HOT_SPOTS, folder / "work")
-        probe = run(need_program("perf"), "stat", "-e", "page-faults:u", "true", status=None, **NOBODY)
-        if probe.returncode or "<not " in probe.stderr:
-            pytest.skip("the kernel forbids this user all events")
         yield folder
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from counting import abilities, need, parse
+from counting import parse
+from probes import has, need, paranoid_level
 from support import PROGRAMS, TALLY, need_program, need_root, run, tally
 
 NOBODY = 65534
@@ -22,7 +23,7 @@ def cause(doctor, name):
 def as_nobody():
     """Runs a copy of tally, in a folder that anyone can reach, without privileges."""
     need("software")
-    if Path("/proc/sys/kernel/perf_event_paranoid").read_text().strip() != "2":
+    if paranoid_level() != 2:
         pytest.skip("needs perf_event_paranoid to be 2")
     ids = {} if os.geteuid() else {"user": NOBODY, "group": NOBODY, "extra_groups": []}
     with tempfile.TemporaryDirectory() as folder:
@@ -44,7 +45,7 @@ def test_an_unprivileged_user_gets_user_space_with_a_note(as_nobody):
 def test_a_setuid_program_is_not_counted_silently(as_nobody):
     mount = need_program("mount")
     if not os.stat(mount).st_mode & 0o4000 or "NoNewPrivs:\t1" in Path("/proc/self/status").read_text():
-        pytest.skip("mount does not gain privileges here")
+        pytest.skip("a resource limit or sandbox is in the way: mount gains no privileges")
     assert "setuid" in parse(as_nobody("stat", "-j", "-e", "faults", mount, "--version").stderr)[0]["note"]
 
 
@@ -64,22 +65,21 @@ def test_another_users_process(as_nobody):
 def test_unreadable_tracefs(as_nobody):
     need("tracepoints")
     if os.stat("/sys/kernel/tracing").st_mode & 0o001:
-        pytest.skip("everyone may read tracefs here")
+        pytest.skip("this machine has a tracefs that all may read")
     assert "not readable" in as_nobody("stat", "-e", "sched:sched_switch", "true", status=125).stderr
 
 
 def test_missing_tracefs():
     need_root()
     hide = [need_program("unshare"), "-m", "sh", "-c", 'mount -t tmpfs none /sys/kernel && exec "$@"', "sh"]
-    if run(*hide, "true", status=None).returncode:
-        pytest.skip("cannot make a mount namespace")
+    need("namespaces")
     assert "tracefs is missing" in cause(run(*hide, TALLY, "doctor", "--json"), "tracepoints")
 
 
 @pytest.mark.parametrize("code", [errno.EPERM, errno.EACCES, errno.ENOSYS])
 def test_seccomp(code):
     filtered = [PROGRAMS / "without_perf_events", code, TALLY]
-    assert "seccomp" in run(*filtered, "stat", "true", status=125).stderr
+    assert "seccomp" in run(*filtered, "stat", "--source=kernel", "true", status=125).stderr
     assert "seccomp" in cause(run(*filtered, "doctor", "--json"), "software")
 
 
@@ -92,8 +92,14 @@ def test_too_many_open_files():
 
 def test_no_pmu():
     need("software")
-    if "no PMU" not in abilities()["hardware"].get("cause", ""):
+    if has("pmu"):
         pytest.skip("this machine has a PMU")
     assert "no PMU" in tally("stat", "-e", "cycles", "true").stderr
     offers = [line for line in tally("stat", "true").stderr.splitlines() if "--soft" in line]
     assert len(offers) == 1
+
+
+def test_the_uprobe_pmu_needs_cap_sys_admin(as_nobody):
+    need("uprobes")
+    message = as_nobody("stat", "-e", "uprobe/retprobe=0/", "true", status=125).stderr
+    assert "CAP_SYS_ADMIN" in message and "paranoid" not in message

@@ -1,8 +1,8 @@
 """tally selftest passes on right counters, and fails on wrong ones."""
 import json
-import platform
 
 import pytest
+from probes import need
 from scripted import Kernel
 from support import tally
 
@@ -43,8 +43,7 @@ def test_this_machine(tmp_path):
 
 
 def test_the_software_pmu():
-    if platform.machine() != "x86_64":
-        pytest.skip("the software PMU is for x86-64")
+    need("soft")
     rows = [line.split() for line in tally("selftest", "--soft").stdout.splitlines()]
     assert rows[1] == ["pass", "counting", "soft", "instructions", "8000000", "8000000", "0"]
     assert rows[4][:2] + rows[4][-5:] == ["pass", "branches", "32", "32", "0", "0", "wasted"]

@@ -1,11 +1,12 @@
 """The software PMU's counts equal those made by hand and by single-stepping."""
 import os
+import shutil
 from collections import Counter
 
 import pytest
 
 from soft_sequences import Program
-from soft_support import (COUNTED, EVENT_SETS, EVENTS, by_hand, native, needs_translator, stepped,
+from soft_support import (COUNTED, EVENT_SETS, EVENTS, SOURCES, by_hand, native, needs_translator, stepped,
                           translated)
 from support import PROGRAMS, need_program, run
 
@@ -13,17 +14,31 @@ pytestmark = needs_translator
 
 # TALLY_SEEDS=5000 searches further.
 SEEDS = range(int(os.environ.get("TALLY_SEEDS", 48)))
+PADDING = SOURCES / "padding.S"
 
 
-@pytest.mark.parametrize("events", EVENT_SETS.values(), ids=EVENT_SETS)
-@pytest.mark.parametrize("name", COUNTED)
-def test_hand_counted_program(name, events):
-    outcome = translated(PROGRAMS / f"counted_{name}", events=events)
+def assert_counts_by_hand(name, binary, events):
+    outcome = translated(binary, events=events)
     expected, each_signal = by_hand(name), by_hand(name, "each signal")
     signals = int.from_bytes(outcome.stdout, "little")
     assert (signals > 0) == (each_signal["instructions"] > 0)
     assert outcome.counts == {event: expected[event] + signals * each_signal[event] for event in events}
     assert (outcome.status, outcome.partial) == (expected["status"], False)
+
+
+@pytest.mark.parametrize("events", EVENT_SETS.values(), ids=EVENT_SETS)
+@pytest.mark.parametrize("name", COUNTED)
+def test_hand_counted_program(name, events):
+    assert_counts_by_hand(name, PROGRAMS / f"counted_{name}", events)
+
+
+@pytest.mark.parametrize("name", COUNTED)
+def test_hand_counted_program_made_large(name, tmp_path):
+    binary = tmp_path / name
+    run(need_program("gcc"), "-nostdlib", "-static", SOURCES / "counted" / f"{name}.S", PADDING, "-o", binary)
+    for events in EVENT_SETS.values():
+        assert_counts_by_hand(name, binary, events)
+    binary.unlink()
 
 
 @pytest.mark.parametrize("event", EVENTS)
@@ -40,14 +55,23 @@ def labelled_accesses(program, addresses):
             for kind in ("load", "store")}
 
 
-def assemble(program, binary):
-    run(need_program("gcc"), *program.link_flags(), "-xassembler", "-", "-o", binary, input=program.source())
-    return binary
+@pytest.fixture(params=["small", "large"])
+def assemble(request, tmp_path):
+    """A large program's calls and returns are translated in another way."""
+    def assemble(program, name):
+        beyond = max(program.text_address, program.data_address) + (16 << 20)
+        padding = [PADDING, f"-Wl,--section-start=.padding={beyond:#x}"] if request.param == "large" else []
+        run(need_program("gcc"), *program.link_flags(), *padding, "-xassembler", "-", "-o", tmp_path / name,
+            input=program.source())
+        return tmp_path / name
+
+    yield assemble
+    shutil.rmtree(tmp_path)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_random_instruction_sequence(seed, tmp_path):
-    binary, addresses = assemble(Program(seed), tmp_path / "sequence"), tmp_path / "addresses"
+def test_random_instruction_sequence(seed, assemble, tmp_path):
+    binary, addresses = assemble(Program(seed), "sequence"), tmp_path / "addresses"
     expected = native(binary)
     assert expected.status == 0 and expected.stdout
     counts = stepped(binary, flags=["-a", addresses]).counts | labelled_accesses(binary, addresses)
@@ -60,9 +84,9 @@ def test_random_instruction_sequence(seed, tmp_path):
 
 @pytest.mark.parametrize("events", EVENT_SETS.values(), ids=EVENT_SETS)
 @pytest.mark.parametrize("seed", SEEDS[:len(SEEDS) // 4])
-def test_random_instruction_sequence_under_a_timer(seed, events, tmp_path):
+def test_random_instruction_sequence_under_a_timer(seed, events, assemble):
     """Signals land inside whatever the translator made of an instruction, and add only their own cost."""
-    calm, stormy = (assemble(Program(seed, 10000, period), tmp_path / str(period)) for period in (0, 100))
+    calm, stormy = (assemble(Program(seed, 10000, period), str(period)) for period in (0, 100))
     counts, found = translated(calm, events=events).counts, translated(stormy, events=events)
     assert (found.status, found.stdout[:-8]) == (0, native(calm).stdout[:-8]), found.stderr
     signals, each_signal = int.from_bytes(found.stdout[-8:], "little"), by_hand("timer_storm", "each signal")

@@ -11,7 +11,10 @@ from support import need_program, run
 pytestmark = needs_translator
 
 PYTHON_POOL = """
-import multiprocessing, threading
+import ctypes, multiprocessing, os, sys, threading
+assert not ctypes.CDLL(None).prctl(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER
+if os.fork():  # the program, and the resource tracker that outlives it
+    sys.exit(os.wait()[1] or os.wait()[1])
 for method in "fork", "spawn":
     with multiprocessing.get_context(method).Pool(2) as pool:
         print(sum(pool.map(abs, range(-1000, 1000))))

@@ -29,22 +29,23 @@ def play(tmp_path_factory):
     return play
 
 
-@pytest.mark.parametrize("linking, events", [("pie", "plain"), ("static", "all")])
+@pytest.mark.parametrize("linking, events", [("pie", "plain"), ("static", "all"), ("large", "plain")])
 @pytest.mark.parametrize("name", scenarios("", "COUNTED_"))
 def test_behaves_as_natively(play, name, linking, events):
     assert_unchanged(play(native, linking, name), play(translated, linking, name, events=EVENT_SETS[events]))
 
 
+@pytest.mark.parametrize("linking", ["static", "large"])
 @pytest.mark.parametrize("name", scenarios("COUNTED_"))
-def test_counts_as_the_oracle_does(play, name):
+def test_counts_as_the_oracle_does(play, name, linking):
     def cost(runner):
-        whole, frame = (play(runner, "static", name, verb).counts for verb in ("run", "not"))
+        whole, frame = (play(runner, linking, name, verb).counts for verb in ("run", "not"))
         return {event: whole[event] - frame[event] for event in ORACLE_EVENTS}
 
     assert cost(stepped) == cost(translated)
 
 
-@pytest.mark.parametrize("linking", ["pie", "static"])
+@pytest.mark.parametrize("linking", ["pie", "static", "large"])
 @pytest.mark.parametrize("name", scenarios("EXOTIC_"))
 def test_untranslatable_code_still_runs(play, name, linking):
     assert play(native, linking, name).stdout == play(translated, linking, name).stdout

@@ -1,7 +1,6 @@
 """`tally stat --soft` as its user meets it."""
 import json
 import os
-import resource
 import shutil
 import signal
 import subprocess
@@ -12,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from probes import need
 from soft_support import (EVENT_SETS, NO_LEAK_CHECK, assert_unchanged, by_hand, native, needs_translator,
                           translated)
 from support import BUILD, PROGRAMS, TALLY, need_program, need_root, tally
@@ -54,8 +54,7 @@ def test_where_perf_events_and_ptrace_are_forbidden():
 
 def test_where_mappings_grow_upwards():
     legacy = [need_program("setarch"), "--addr-compat-layout"]
-    if native(*legacy, "true").status:
-        pytest.skip("the address layout cannot be chosen here")
+    need("personality")
     outcome = translated(BRANCHES, launcher=[*legacy, TALLY], timeout=30)
     assert outcome.counts == expected("branch_kinds")
     script = [*legacy, "sh", "-c", "echo a | cat"]
@@ -70,7 +69,7 @@ def test_without_root(public):
 def test_setuid_program_keeps_its_privilege_and_is_marked_partial(public):
     os.chmod(shutil.copy(need_program("id"), public), 0o4755)
     if native(public / "id", "-u", **NOBODY).stdout != b"0\n":
-        pytest.skip("setuid has no effect here")
+        pytest.skip("a resource limit or sandbox is in the way: setuid has no effect")
     for command in [public / "id", "-u"], ["sh", "-c", f"{public}/id -u; true"]:
         outcome = translated(*command, launcher=[public / "tally"], **NOBODY)
         assert (outcome.stdout, outcome.partial) == (b"0\n", True)
@@ -93,8 +92,7 @@ def test_exe_of_another_process_is_found_from_its_folder():
 
 
 def test_32_bit_program_runs_and_is_marked_partial():
-    if native("sh", "-c", PROGRAMS / "i386").status != 3:
-        pytest.skip("this kernel runs no 32-bit programs")
+    need("i386")
     for command in [PROGRAMS / "i386"], ["sh", "-c", PROGRAMS / "i386"]:
         outcome = translated(*command)
         assert (outcome.stdout, outcome.status, outcome.partial) == (b"32\n", 3, True)
@@ -114,18 +112,6 @@ def test_program_that_uses_gs_is_marked_partial():
 def test_every_run_gives_the_same_counts(command):
     first, *others = (translated(*command, env={"PYTHONHASHSEED": "0"}) for _ in range(5))
     assert first.status == 0 and others == [first] * 4
-
-
-def test_addresses_are_fixed_in_a_container_with_an_unlimited_stack():
-    if resource.getrlimit(resource.RLIMIT_STACK)[1] != resource.RLIM_INFINITY:
-        pytest.skip("the stack has a hard limit")
-    unlimited = ["sh", "-c", 'ulimit -s unlimited; exec "$@"', "sh", PROGRAMS / "forbid_tracing"]
-    command = [sys.executable, "-S", "-c", HASHES_ADDRESSES]
-    if any(int(native(*unlimited, *command).stdout.split()[1], 16) < 0x1450 << 32 for _ in range(5)):
-        pytest.skip("vm.mmap_rnd_bits is above 28")
-    first, *others = (translated(*command, launcher=[*unlimited, TALLY],
-                                 env=NO_LEAK_CHECK | {"PYTHONHASHSEED": "0"}) for _ in range(3))
-    assert first.status == 0 and others == [first] * 2
 
 
 def test_aslr_keeps_randomisation():
@@ -148,10 +134,11 @@ def test_a_full_code_cache_changes_nothing(command):
     assert small.status == 0 and not small.partial and small == with_cache("065536")
 
 
+@pytest.mark.parametrize("linking", ["pie", "large"])
 @pytest.mark.parametrize("name", ["hundreds_of_threads_at_once", "threads_signal_each_other",
-                                  "code_changes_while_other_threads_run"])
-def test_a_full_code_cache_with_threads(name):
-    command = [PROGRAMS / "scenarios_pie", "run", name]
+                                  "code_changes_while_other_threads_run", "returns_under_a_timer"])
+def test_a_full_code_cache_with_threads_or_signals(name, linking):
+    command = [PROGRAMS / f"scenarios_{linking}", "run", name]
     assert_unchanged(native(*command), translated(*command, env={"TALLY_SOFT_CACHE_KB": "64"}))
 
 

@@ -4,7 +4,8 @@ import signal
 
 import pytest
 
-from counting import CALLS, WORK, WRITES, need, parse, started, stat, values
+from counting import CALLS, WORK, WRITES, parse, started, stat, values
+from probes import need
 from support import TALLY, need_program, run, tally
 
 
@@ -207,8 +208,7 @@ def test_all_user_and_all_kernel():
 
 def test_cgroups():
     need("cpus")
-    if tally("stat", "-a", "-e", "cpu-clock", "-G", "/", "true", status=None).returncode:
-        pytest.skip("no cgroup hierarchy takes perf events")
+    need("cgroups")
     rows = stat("-a", "-e", "page-faults,cs", "--for-each-cgroup", "/,/", "true")
     assert [(row["event"], row["cgroup"]) for row in rows] == [("page-faults", "/"), ("cs", "/")] * 2
     assert [row["cgroup"] for row in stat("-a", "-e", "cs,faults,cs", "-G", "/,,/", "true")] == ["/", "", "/"]

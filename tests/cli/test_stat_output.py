@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 
-from counting import WORK, WRITES, need, parse, started, stat
+from counting import WORK, WRITES, parse, started, stat
+from probes import need
 from support import TALLY, need_program, run, tally
 
 GERMAN = {"LC_ALL": "de_DE.UTF-8"}

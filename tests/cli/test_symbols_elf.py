@@ -197,8 +197,8 @@ def test_rust_names(tmp_path, scheme, expected):
               "fn main() { Basket(1u8).total() }")
     built = run(rustc, "--crate-name=shop", *scheme, "-o", tmp_path / "a", "-", input=source, status=None)
     if built.returncode:
-        pytest.skip("this rustc cannot build the program")
+        pytest.skip("needs another rustc: this one cannot build the program")
     [(address, raw)] = [(address, name) for address, _, name in functions(tmp_path / "a") if "Basket" in name]
     if raw.startswith("_R") != bool(scheme):
-        pytest.skip("this rustc no longer writes legacy names")
+        pytest.skip("needs another rustc: this one writes no legacy names")
     assert names(tmp_path / "a", file_offsets(tmp_path / "a", [address]))[0] == [expected]

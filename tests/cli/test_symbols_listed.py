@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from probes import need
 from support import need_program, run
 from symbolizing import names
 
@@ -83,10 +84,9 @@ def test_hidden_kernel_addresses_are_explained(tmp_path):
 
 
 def test_this_kernel_names_only_its_own_recordings():
+    need("kallsyms")
     listed = {name: int(address, 16) for address, name in re.findall(
         r"(?m)^(\w+) \w (_text|_etext|vfs_read)$", Path("/proc/kallsyms").read_text())}
-    if len(listed) < 3 or not listed["vfs_read"]:
-        pytest.skip("/proc/kallsyms hides its addresses")
     own_id = run(need_program("perf"), "buildid-list", "-k").stdout.strip()
     release, place = os.uname().release, [listed["vfs_read"] + 1]
     text, end = f"{listed['_text']:x}", f"{listed['_etext']:x}"

@@ -1,8 +1,8 @@
 """Vendor event names: from made-up tables in both layouts, from Intel's, and from libpfm4."""
 import json
-from pathlib import Path
 
 import pytest
+from probes import need
 from support import DATA, TALLY, machine, need_shared, run, tally
 
 HEADER = "Family-model,Version,Filename,EventType,Core Type,Native Model ID,Core Role Name\n"
@@ -125,8 +125,7 @@ def test_conformance_with_intels_tables():
     ("zen3", "cpu/retired_branch_instructions,cmask=1/", [("cpu", 0x10000C2, 0)]),
 ])
 def test_libpfm4_needs_no_set_up(snapshot, spec, expected):
-    if not Path("/usr/lib/x86_64-linux-gnu/libpfm.so.4").exists():
-        pytest.skip("libpfm4 for x86-64 is not installed")
+    need("soft")  # libpfm4 has x86's tables only there
     assert encodings(snapshot, spec) == expected
 
 

@@ -1,5 +1,5 @@
 /* Counting a region, on writes to watched variables. */
-#include "testing.h"
+#include "probes.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -27,11 +27,11 @@ static struct tally_error *watch(struct watcher *watcher, const char *others, ui
 	return tally_counters_open(events, &options, &watcher->counters);
 }
 
-#define watch_or_skip(watcher, others, flags)                        \
-	do {                                                         \
-		if (error_discard(watch(watcher, others, flags)))    \
-			skip_because("breakpoints are not allowed"); \
-	} while (0)
+static void watch_or_skip(struct watcher *watcher, const char *others, uint64_t flags)
+{
+	need_breakpoints();
+	assert_ok(watch(watcher, others, flags));
+}
 
 static void *write_variable(void *argument)
 {
@@ -164,7 +164,7 @@ TEST(a_read_allocates_nothing)
 	assert_int_equal(allocations, 0);
 	tally_counters_close(watcher.counters);
 #else
-	skip_because("allocations are counted in the sanitized build");
+	skip_because("only in a sanitized build: its hooks count the allocations");
 #endif
 }
 

@@ -1,7 +1,7 @@
 /* Any text is refused as a baseline, or reads back the same once it is written again. */
 #include <string.h>
 
-#include "trial/baseline.h"
+#include "measure/baseline.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -4,7 +4,6 @@
 
 #include "base/file.h"
 #include "profile/call_tree.h"
-#include "profile/replay.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
@@ -12,28 +11,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 enum {
 	RECORD_LIMIT = 20000
 };
-
-static struct tally_error *add_sample(struct replay *replay, const struct perfdata_record *sample,
-				      struct profile *profile)
-{
-	const struct record *record = &sample->record;
-	struct weight weight = { 1, record->sample.period };
-	AUTO_ARRAY call_chain chain = { 0 };
-	const struct place *place;
-	struct thread *thread;
-	struct origin origin;
-
-	TRY(tracker_thread(replay->tracker, record->pid, record->tid, &thread));
-	for (size_t i = 0; i < record->sample.branch_count; i++)
-		TRY(tracker_resolve(replay->tracker, thread, PERF_RECORD_MISC_CPUMODE_UNKNOWN,
-				    sample_branch(&record->sample, i).from, &place));
-	TRY(tracker_resolve(replay->tracker, thread, record_mode(record), record->sample.ip,
-			    &place));
-	TRY(chain_resolve(replay->tracker, &sample->event->attr, record, replay_machine(replay),
-			  &chain));
-	TRY(profile_count(profile, sample->event->index, record, thread, weight, &origin));
-	return profile_add_stack(profile, origin, place, &chain, weight);
-}
 
 static struct tally_error *summarise(const struct profile *profile)
 {
@@ -49,25 +26,28 @@ static struct tally_error *summarise(const struct profile *profile)
 			   : NULL;
 }
 
-/* No file of this machine is read for symbols, so an input does the same everywhere. */
-static struct tally_error *read_recording(const char *path)
+static void stop_at_limit(void *context)
 {
-	AUTO_SYMBOLIZER struct symbolizer *symbolizer = NULL;
-	CLEANUP(replay_close) struct replay replay = { 0 };
-	CLEANUP(profile_free) struct profile profile = { .by_thread = true };
-	const struct perfdata_record *record;
+	struct feed *feed = context;
 
-	TRY(symbolizer_open(&(struct symbolizer_options){ .root = "/dev/null" }, &symbolizer));
-	TRY(replay_open(&replay, path,
-			&(struct tracker_options){ symbolizer, .kallsyms = "/dev/null" }));
-	for (size_t count = 0; count < RECORD_LIMIT; count++) {
-		TRY(replay_next(&replay, &record));
-		if (!record)
-			break;
-		if (record->record.type == PERF_RECORD_SAMPLE)
-			TRY(add_sample(&replay, record, &profile));
-	}
-	return summarise(&profile);
+	if (feed->items_seen > RECORD_LIMIT)
+		feed_finish(feed);
+}
+
+/* No file of this machine is read for symbols, so an input does the same everywhere. */
+static struct tally_error *read_recording(const char *path, bool for_branches)
+{
+	AUTO_FEED struct feed feed = { 0 };
+	CLEANUP(profile_free) struct profile profile = { .by_thread = true };
+	CLEANUP(hot_table_free) struct hot_table branches = { &profile };
+	const struct feed_options options = { "/dev/null", "/dev/null", .progress = stop_at_limit,
+					      .context = &feed };
+
+	TRY(feed_open_file(&feed, &options, path));
+	if (!for_branches)
+		return profile_fold(&profile, &feed) ?: summarise(&profile);
+	TRY(sort_order_parse(&branches.order, "addr_from,symoff_to,cycles", true));
+	return hot_table_fold_branches(&branches, &profile, &feed) ?: hot_table_rank(&branches);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -79,7 +59,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		abort();
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 
-	AUTO_ERROR struct tally_error *error = read_recording(path);
+	AUTO_ERROR struct tally_error *error =
+		read_recording(path, false) ?: read_recording(path, true);
 
 	/* Whatever is wrong must be blamed on the input, which is what makes the status 2. */
 	if (error && tally_error_get_kind(error) != TALLY_ERROR_INPUT)

@@ -1,4 +1,4 @@
-#include "profile/order.h"
+#include "record/order.h"
 
 #include "testing.h"
 

@@ -1,4 +1,4 @@
-#include "sample/decode.h"
+#include "record/decode.h"
 
 #include "testing.h"
 

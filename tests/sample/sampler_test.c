@@ -5,7 +5,7 @@
 #include <tally/sampler.h>
 
 #include "base/clock.h"
-#include "testing.h"
+#include "probes.h"
 
 enum {
 	PAGES = 64
@@ -61,16 +61,8 @@ static struct tally_sampler *open_or_skip(struct tally_sampler_options options, 
 
 	options.size = sizeof(options);
 	options.period = 1;
-
-	struct tally_error *error =
-		tally_sampler_open("page-faults:u", &options, &handlers, &sampler);
-
-	if (error && (tally_error_get_kind(error) == TALLY_ERROR_PERMISSION ||
-		      tally_error_get_kind(error) == TALLY_ERROR_UNSUPPORTED)) {
-		tally_error_free(error);
-		skip_because("the kernel refuses to sample page faults");
-	}
-	assert_ok(error);
+	need_software_events();
+	assert_ok(tally_sampler_open("page-faults:u", &options, &handlers, &sampler));
 	return sampler;
 }
 
@@ -119,6 +111,33 @@ TEST(a_command_ends_with_its_status)
 	tally_sampler_close(sampler);
 }
 
+/* The child waits until the command has been reaped, and then for a moment more. */
+TEST(a_child_that_outlives_the_command_is_waited_for_or_named)
+{
+	char *command[] = { "sh", "-c", "(while kill -0 $$; do :; done; sleep 2) >&- 2>&- &",
+			    NULL };
+
+	for (int waits = 0; waits < 2; waits++) {
+		struct seen seen = { .pages = (char *)&seen, .began = monotonic_ns() };
+		struct tally_sampler *sampler = open_or_skip(
+			(struct tally_sampler_options){
+				.flags = waits ? TALLY_SAMPLE_WHOLE_TREE : 0, .command = command },
+			&seen);
+
+		assert_ok(tally_sampler_start(sampler));
+		while (!tally_sampler_ended(sampler, NULL))
+			assert_ok(tally_sampler_poll(sampler, 1000));
+		if (waits) {
+			assert_null(tally_sampler_partial(sampler));
+			assert_true(monotonic_ns() - seen.began >= 2 * NS_PER_SECOND);
+		} else {
+			assert_non_null(strstr(tally_sampler_partial(sampler), "outlived"));
+			assert_non_null(strstr(tally_sampler_warning(sampler, 0), "partial"));
+		}
+		tally_sampler_close(sampler);
+	}
+}
+
 TEST(wrong_options_are_refused)
 {
 	const size_t size = sizeof(struct tally_sampler_options);
@@ -145,4 +164,5 @@ TEST(wrong_options_are_refused)
 
 RUN_TESTS(cmocka_unit_test(samples_only_between_start_and_stop),
 	  cmocka_unit_test(a_command_ends_with_its_status),
+	  cmocka_unit_test(a_child_that_outlives_the_command_is_waited_for_or_named),
 	  cmocka_unit_test(wrong_options_are_refused))

@@ -4,10 +4,13 @@
 
 enum {
 	STEP_NS = 1000000000,
-	SLOTS = 0x400
+	SLOTS = 0x400,
+	MEM_LOADS = 0x01cd,
+	MEM_LOADS_AUX = 0x8203,
 };
 
 struct scripted_event scripted_events[FD_LIMIT];
+uint64_t scripted_affinity;
 
 static bool is_generic(const struct perf_event_attr *attr)
 {
@@ -57,6 +60,23 @@ static unsigned group_counters(int leader)
 	return needed;
 }
 
+static bool is_load_event(const struct scripted_event *event, uint64_t code)
+{
+	return event->pmu && event->pmu->has_loads_aux && !is_generic(&event->attr) &&
+	       (event->attr.config & 0xffff) == code;
+}
+
+static bool lacks_loads_aux(const struct scripted_event *event, int group_fd)
+{
+	if (!is_load_event(event, MEM_LOADS) || !(event->attr.sample_type & PERF_SAMPLE_DATA_SRC))
+		return false;
+	for (int fd = 0; fd < FD_LIMIT; fd++)
+		if (is_load_event(&scripted_events[fd], MEM_LOADS_AUX) &&
+		    scripted_events[fd].leader == group_fd)
+			return false;
+	return true;
+}
+
 static int check_member(const struct scripted_event *event, int group_fd)
 {
 	const struct scripted_event *leader = &scripted_events[group_fd];
@@ -65,6 +85,8 @@ static int check_member(const struct scripted_event *event, int group_fd)
 	    leader->pid != event->pid || event->attr.pinned || event->attr.exclusive)
 		return EINVAL;
 	if (is_slots(event) || (is_metric(event) && !is_slots(leader)))
+		return EINVAL;
+	if (is_metric(event) && (event->attr.sample_period || leader->attr.sample_period))
 		return EINVAL;
 	return group_counters(group_fd) + counters_needed(event) > event->pmu->counters ? EINVAL
 											: 0;
@@ -81,6 +103,12 @@ int driver_check(const struct scripted_event *event, int group_fd)
 		return EINVAL;
 	if (event->cpu >= 64 || (event->cpu >= 0 && !(pmu->cpus >> event->cpu & 1)))
 		return pmu->is_core ? ENOENT : EINVAL;
+	if (is_generic(attr) && attr->config >> PERF_PMU_TYPE_SHIFT && !pmu->can_be_named)
+		return ENOENT;
+	if (attr->precise_ip && !attr->sample_period)
+		return EINVAL;
+	if (lacks_loads_aux(event, group_fd))
+		return ENODATA;
 	if (group_fd >= FD_LIMIT)
 		return EBADF;
 	if (group_fd >= 0)
@@ -136,9 +164,19 @@ static int64_t true_count(const struct scripted_event *event)
 	return 0;
 }
 
+/* The share of its time that what an event counts is on that kind of core. */
+static double presence_of(const struct scripted_event *event)
+{
+	if (event->cpu >= 0)
+		return 1;
+	if (!event->pid && scripted_affinity && !(scripted_affinity & ~event->pmu->cpus))
+		return 1;
+	return event->pmu->percent / 100.0;
+}
+
 static void step(struct scripted_event *event, double share)
 {
-	double presence = event->cpu < 0 ? event->pmu->percent / 100.0 : 1;
+	double presence = presence_of(event);
 
 	if (presence > 0)
 		event->value += (uint64_t)(int64_t)((long double)true_count(event) * share);

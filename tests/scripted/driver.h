@@ -25,6 +25,9 @@ struct scripted_event {
 
 extern struct scripted_event scripted_events[FD_LIMIT];
 
+/* The CPUs that the caller last confined itself to, a bit for each; 0 if it has not. */
+extern uint64_t scripted_affinity;
+
 /* NULL for the events that the real kernel gets: software ones, tracepoints and breakpoints. */
 const struct scripted_pmu *driver_pmu_for(const struct perf_event_attr *attr);
 

@@ -13,6 +13,8 @@ static void parse_pmu(struct scripted_pmu *pmu, char *line)
 	pmu->type = (uint32_t)next_number(&line);
 	pmu->is_core = next_number(&line);
 	pmu->has_slots = next_number(&line);
+	pmu->has_loads_aux = next_number(&line);
+	pmu->can_be_named = next_number(&line);
 	pmu->counters = (unsigned)next_number(&line);
 	pmu->held = (unsigned)next_number(&line);
 	pmu->percent = (unsigned)next_number(&line);
@@ -41,6 +43,10 @@ static void parse_line(struct script *script, char *line)
 	} else if (!strcmp(keyword, "offline")) {
 		script->offline_cpu = (int)next_number(&line);
 		script->offline_after = (unsigned)next_number(&line);
+	} else if (!strcmp(keyword, "user")) {
+		script->has_user = true;
+		script->paranoid = (int)next_number(&line);
+		script->capabilities = next_number(&line);
 	} else {
 		abort();
 	}

@@ -15,6 +15,8 @@ struct scripted_pmu {
 	uint32_t type;
 	bool is_core;
 	bool has_slots;
+	bool has_loads_aux; /* mem-loads needs mem-loads-aux */
+	bool can_be_named;  /* by the high bits of a generic event */
 	unsigned counters;
 	unsigned held;    /* of those, by the NMI watchdog */
 	unsigned percent; /* of a task's time spent on this kind of core */
@@ -39,6 +41,9 @@ struct script {
 	size_t count_count;
 	int offline_cpu;
 	unsigned offline_after; /* steps; 0 for never */
+	bool has_user; /* or else the caller's own rights hold, and the scripted PMUs allow all */
+	int paranoid;
+	uint64_t capabilities;
 	const char *log;
 };
 

@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 
 #include "launching.h"
-#include "soft/profile.h"
+#include "soft/host/profile.h"
 
 static int status_of(char *const *argv)
 {
@@ -72,7 +72,7 @@ TEST(killed_processes_keep_their_counts)
 }
 
 /* As Docker's default filter does. */
-static int exec_without_personality(void *pmu, char *const argv[])
+static void refuse_personality(void *unused)
 {
 	struct sock_filter rules[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
@@ -81,20 +81,20 @@ static int exec_without_personality(void *pmu, char *const argv[])
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 
+	(void)unused;
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
 	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
 		  &(struct sock_fprog){ COUNT_OF(rules), rules }))
-		return errno;
-	return soft_pmu_exec(pmu, argv);
+		_exit(1);
 }
 
 static uint64_t count_without_personality(bool aslr)
 {
 	struct soft_pmu *pmu = open_or_skip((struct soft_options){ 1U << SOFT_INSTRUCTIONS, aslr });
 
-	assert_int_equal(run_with(pmu, COMMAND(PROGRAM("works_by_address")),
-				  exec_without_personality, NULL, NULL),
-			 0);
+	assert_int_equal(
+		run_with(pmu, COMMAND(PROGRAM("works_by_address")), refuse_personality, NULL, NULL),
+		0);
 
 	uint64_t count = total(pmu, SOFT_INSTRUCTIONS);
 

@@ -1,11 +1,9 @@
-# libc would use the program's %fs and vector registers, so the translator must not call into it.
-execute_process(COMMAND ${NM} --dynamic --undefined-only --format=posix ${TRANSLATOR}
-  OUTPUT_VARIABLE imports COMMAND_ERROR_IS_FATAL ANY)
-string(REGEX MATCHALL "[^\n]+ U" imports "${imports}")
-if(NOT imports MATCHES "ZydisDecoderDecodeFull")
-  message(FATAL_ERROR "cannot read the translator's imports")
+# A library would use the program's %fs and vector registers, so the translator must load none.
+execute_process(COMMAND ${READELF} --dynamic --program-headers ${TRANSLATOR}
+  OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)
+if(NOT headers MATCHES "LOAD")
+  message(FATAL_ERROR "cannot read the translator's headers")
 endif()
-list(FILTER imports EXCLUDE REGEX "^(Zydis|__libc_start_main|getauxval)")
-if(imports)
-  message(FATAL_ERROR "the translator imports ${imports}")
+if(headers MATCHES "NEEDED|INTERP|TLS")
+  message(FATAL_ERROR "the translator has a ${CMAKE_MATCH_0} entry")
 endif()

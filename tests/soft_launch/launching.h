@@ -1,9 +1,9 @@
 /* Running a command on the software PMU, for the tests of its interface. */
 #pragma once
 
-#include "soft/sampling.h"
-#include "source/workload.h"
-#include "testing.h"
+#include "launch/workload.h"
+#include "probes.h"
+#include "soft/host/sampling.h"
 
 #define PROGRAM(name) BUILD_DIR "/tests/programs/" name
 #define COMMAND(...) ((char *const *)(const char *const[]){ __VA_ARGS__, NULL })
@@ -13,23 +13,21 @@ static inline struct soft_pmu *open_or_skip(struct soft_options options)
 {
 	struct soft_pmu *pmu = NULL;
 
-	if (error_discard(soft_pmu_available()))
-		skip_because("this build has no translator");
+	need_x86_64();
 	assert_ok(soft_pmu_open(&options, &pmu));
 	return pmu;
 }
 
-/* Returns the exit status. `exec` is soft_pmu_exec, or something that ends in it. */
-static inline int run_with(struct soft_pmu *pmu, char *const *argv,
-			   int (*exec)(void *, char *const *), soft_record_handler *handler,
-			   void *context)
+/* Returns the exit status. `prepare`, unless NULL, runs in the child and is given the pmu. */
+static inline int run_with(struct soft_pmu *pmu, char *const *argv, void (*prepare)(void *),
+			   soft_record_handler *handler, void *context)
 {
-	struct workload workload;
+	CLEANUP(workload_destroy) struct workload workload;
 
-	assert_ok(workload_fork(&workload, &(struct workload_options){
-						   .argv = argv, .exec = exec, .context = pmu }));
-	assert_ok(workload_release(&workload));
-	error_discard(workload_await_exec(&workload, argv[0]));
+	assert_ok(workload_fork(
+		&workload,
+		&(struct workload_options){ argv, pmu, .prepare_child = prepare, .context = pmu }));
+	error_discard(workload_start(&workload));
 	for (bool ended = false; !ended;) {
 		soft_pmu_wait(pmu, 2);
 		ended = workload_reap(&workload, false);
@@ -40,7 +38,7 @@ static inline int run_with(struct soft_pmu *pmu, char *const *argv,
 
 static inline int run(struct soft_pmu *pmu, char *const *argv)
 {
-	return run_with(pmu, argv, soft_pmu_exec, NULL, NULL);
+	return run_with(pmu, argv, NULL, NULL, NULL);
 }
 
 static inline uint64_t total(struct soft_pmu *pmu, enum soft_event event)

@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 
 #include "launching.h"
-#include "soft/pmu.h"
+#include "soft/host/pmu.h"
 
 struct seen {
 	uint64_t samples[SOFT_EVENT_COUNT]; /* an event's id is its number plus one */
@@ -45,7 +45,7 @@ static struct seen sample_every_event(struct soft_pmu *pmu, uint64_t period, cha
 		attr.mmap2 = attr.comm = attr.task = event == SOFT_INSTRUCTIONS;
 		assert_ok(soft_pmu_add_event(pmu, &attr, event + 1, 0));
 	}
-	assert_int_equal(run_with(pmu, argv, soft_pmu_exec, note_record, &seen), 0);
+	assert_int_equal(run_with(pmu, argv, NULL, note_record, &seen), 0);
 	return seen;
 }
 
@@ -100,7 +100,7 @@ TEST(gathering_branches_leaves_the_counts_exact)
 	attr.branch_sample_type = PERF_SAMPLE_BRANCH_ANY;
 	assert_ok(soft_pmu_add_event(pmu, &attr, 1, 0));
 	assert_int_equal(run(plain, command), 0);
-	assert_int_equal(run_with(pmu, command, soft_pmu_exec, note_record, &seen), 0);
+	assert_int_equal(run_with(pmu, command, NULL, note_record, &seen), 0);
 	assert_true(seen.samples[0] > 0);
 	for (enum soft_event event = 0; event < SOFT_EVENT_COUNT; event++)
 		assert_int_equal(total(pmu, event), total(plain, event));
@@ -108,13 +108,13 @@ TEST(gathering_branches_leaves_the_counts_exact)
 	soft_pmu_close(pmu);
 }
 
-static void check_nothing_is_lost(struct soft_pmu *pmu, int (*exec)(void *, char *const *))
+static void check_nothing_is_lost(struct soft_pmu *pmu, void (*prepare)(void *))
 {
 	struct perf_event_attr attr = sampling(SOFT_INSTRUCTIONS, 1);
 	struct seen seen = { 0 };
 
 	assert_ok(soft_pmu_add_event(pmu, &attr, 1, 0));
-	run_with(pmu, COMMAND(PROGRAM("counted_branch_kinds")), exec, note_record, &seen);
+	run_with(pmu, COMMAND(PROGRAM("counted_branch_kinds")), prepare, note_record, &seen);
 	assert_int_equal(seen.records[PERF_RECORD_LOST], 0);
 	assert_true(seen.samples[0] > 0);
 	soft_pmu_close(pmu);
@@ -125,7 +125,7 @@ TEST(a_writer_that_is_dead_but_not_reaped_loses_its_lock)
 	AUTO_CLOSE int own_pidfd = (int)syscall(SYS_pidfd_open, getpid(), 0);
 
 	if (own_pidfd < 0)
-		skip_because("pidfd_open is refused here");
+		skip_because("a resource limit or sandbox is in the way: pidfd_open is refused");
 
 	struct soft_pmu *pmu = open_or_skip((struct soft_options){ 0 });
 	pid_t zombie = fork();
@@ -134,19 +134,18 @@ TEST(a_writer_that_is_dead_but_not_reaped_loses_its_lock)
 		_exit(0);
 	assert_true(zombie > 0);
 	pmu->view.shared->stream.writer = (uint32_t)zombie;
-	check_nothing_is_lost(pmu, soft_pmu_exec);
+	check_nothing_is_lost(pmu, NULL);
 	assert_int_equal(waitpid(zombie, NULL, 0), zombie);
 }
 
-static int exec_with_the_lock(void *pmu, char *const argv[])
+static void take_the_lock(void *pmu)
 {
 	((struct soft_pmu *)pmu)->view.shared->stream.writer = (uint32_t)getpid();
-	return soft_pmu_exec(pmu, argv);
 }
 
 TEST(a_writer_that_an_exec_killed_loses_its_lock)
 {
-	check_nothing_is_lost(open_or_skip((struct soft_options){ 0 }), exec_with_the_lock);
+	check_nothing_is_lost(open_or_skip((struct soft_options){ 0 }), take_the_lock);
 }
 
 TEST(writers_wait_only_once_for_a_lock_that_stays_held)

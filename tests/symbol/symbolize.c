@@ -39,8 +39,9 @@ static struct build_id parse_build_id(const char *hex)
 	return id;
 }
 
-static void print_warning(void *out, const char *message)
+static void print_warning(void *out, enum symbol_warning kind, const char *message)
 {
+	(void)kind;
 	fprintf(out, "%s\n", message);
 }
 
@@ -68,7 +69,7 @@ static struct image *open_image(struct symbolizer *symbolizer, char **argv)
 static void describe(struct image *image, uint64_t position)
 {
 	const struct symbol *symbol;
-	const char *const *inlined;
+	const struct symbol *inlined;
 	struct source_line line;
 	uint64_t address;
 	size_t count;
@@ -80,7 +81,7 @@ static void describe(struct image *image, uint64_t position)
 	printf("%s\t%" PRIu64 "\t%" PRIu64 "\t%s:%u", symbol ? symbol->name : "",
 	       symbol ? position - symbol->start : 0, address, line.file ?: "??", line.line);
 	for (size_t i = 0; i < count; i++)
-		printf("\t%s", inlined[i]);
+		printf("\t%s", inlined[i].name);
 	putchar('\n');
 }
 

@@ -185,16 +185,13 @@ function listen() {
 }
 
 function start() {
-  const warnings = [
-    profile.warning,
-    profile.lost && `${formatCount(profile.lost)} samples or records were lost`,
-    !profile.events.length && "There are no samples to show",
-  ].filter(Boolean);
+  const warnings = (profile.caveats || []).map((caveat) => caveat.text);
 
+  if (!profile.events.length) warnings.push("there are no samples to show");
   document.title = `${profile.file} - tally report`;
   byId("title").textContent = profile.file;
   byId("command").textContent = profile.command.join(" ");
-  byId("warning").textContent = warnings.join(". ");
+  byId("warning").replaceChildren(...warnings.map((text) => element("li", text)));
   byId("warning").hidden = !warnings.length;
   for (const event of profile.events) {
     byId("event").append(element("option", `${event.name} (${formatCount(event.samples)} samples)`));

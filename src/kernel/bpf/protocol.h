@@ -17,10 +17,14 @@ struct snapshot_settings {
 	__u32 padding;
 };
 
-/* The raw data of a sample. */
+/*
+ * The raw data of a sample. The helper's result is the depth of the record, however few entries
+ * it held: the rest are what the driver's buffer for that CPU had in it before.
+ */
 struct raw_snapshot {
 	__u32 tag;
-	__s32 signal;
-	__s64 result; /* the size of the entries in bytes, or minus an errno */
+	__u16 signal;
+	__u16 is_unchanged; /* since the last read on this CPU */
+	__s64 result;       /* the size of the entries in bytes, or minus an errno */
 	struct perf_branch_entry entries[HARDWARE_DEPTH_LIMIT];
 };

@@ -1,9 +1,10 @@
 #include "kernel/bpf/refusal.h"
 
 #include <errno.h>
+#include <linux/capability.h>
 #include <string.h>
 
-#include "kernel/refusal.h"
+#include "kernel/rights.h"
 
 #define USE_SOFT "--soft covers user functions and crashes"
 
@@ -28,7 +29,7 @@ static struct tally_error *refusal(enum tally_error_kind kind, int code, const c
 
 static struct tally_error *not_permitted(int code, const char *what)
 {
-	bool is_policy = perf_is_privileged();
+	bool is_policy = perf_is_privileged() && has_capability(CAP_BPF);
 	struct tally_error *error =
 		error_new(TALLY_ERROR_PERMISSION,
 			  is_policy ? "the kernel refuses %s even to a privileged user"
@@ -39,7 +40,8 @@ static struct tally_error *not_permitted(int code, const char *what)
 		error_with_errno(error, code),
 		is_policy ? "look for kernel lockdown, a security module, or a container's "
 			    "limits; " USE_SOFT
-			  : "run as root, or with CAP_BPF and CAP_PERFMON; " USE_SOFT);
+			  : "run as root, or with CAP_BPF and CAP_PERFMON, and for a user function "
+			    "CAP_SYS_ADMIN; " USE_SOFT);
 }
 
 struct tally_error *explain_load_refusal(enum hook hook, int code)
@@ -80,6 +82,10 @@ struct tally_error *explain_attach_refusal(enum hook hook, int code)
 	bool is_unsupported = code == KERNEL_ENOTSUPP || code == EOPNOTSUPP;
 
 	TRY(explain_missing_hook(hook));
+	if (hook == HOOK_UPROBE && code == EACCES && !has_capability(CAP_SYS_ADMIN))
+		return refusal(TALLY_ERROR_PERMISSION, code,
+			       "only an administrator may make uprobes",
+			       "run as root, or with CAP_SYS_ADMIN; " USE_SOFT);
 	if (code == EPERM || code == EACCES)
 		return not_permitted(code,
 				     hook == HOOK_TRAMPOLINE ? "fentry and fexit hooks" : "probes");

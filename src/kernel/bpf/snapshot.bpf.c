@@ -30,6 +30,14 @@ struct {
 	__type(value, __u32);
 } output SEC(".maps");
 
+/* A digest of what each CPU's last read gave, whoever it was for. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u64);
+} last_read SEC(".maps");
+
 /* The tasks of the command and its descendants, by address, which no pid namespace changes. */
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -56,6 +64,20 @@ static __always_inline int is_wanted(void)
 	return bpf_map_lookup_elem(&followed, &task) != NULL;
 }
 
+static __always_inline int is_unchanged(const struct raw_snapshot *slot)
+{
+	const __u64 *words = (const __u64 *)slot->entries;
+	__u32 key = 0;
+	__u64 digest = 1, *last = bpf_map_lookup_elem(&last_read, &key);
+
+	for (__u32 i = 0; i < sizeof(slot->entries) / (sizeof(*words)); i++)
+		digest = ((digest << 5 | digest >> 59) ^ words[i]) * 0x9e3779b97f4a7c15;
+	if (!last || *last == digest)
+		return 1;
+	*last = digest;
+	return 0;
+}
+
 static __always_inline struct raw_snapshot *read_record(__u64 *ticket)
 {
 	*ticket = __sync_fetch_and_add(&tickets, 1);
@@ -63,6 +85,7 @@ static __always_inline struct raw_snapshot *read_record(__u64 *ticket)
 	struct raw_snapshot *slot = &slots[*ticket % SLOT_COUNT];
 
 	slot->result = bpf_get_branch_snapshot(slot->entries, sizeof(slot->entries), 0);
+	slot->is_unchanged = is_unchanged(slot);
 	return slot;
 }
 

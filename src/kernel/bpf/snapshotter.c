@@ -17,7 +17,7 @@ enum {
 extern const char snapshot_object[], snapshot_object_end[];
 
 /* One copy of the BPF object, with one of its programs loaded. */
-struct attachment {
+struct loaded_program {
 	struct bpf_object *object;
 	struct bpf_link *link;
 	bool is_trigger;
@@ -26,7 +26,7 @@ struct attachment {
 struct snapshotter {
 	struct snapshot_settings settings;
 	struct bpf_object *maps; /* the first copy, whose maps the others share */
-	ARRAY(struct attachment) attachments;
+	ARRAY(struct loaded_program) attachments;
 	struct perf_buffer *rings;
 	record_handler *handler;
 	void *context;
@@ -62,7 +62,7 @@ const struct perf_event_attr *snapshotter_attr(void)
 /* Each of the next three returns 0 or minus an errno, as libbpf does. */
 static int configure(const struct snapshotter *snapshotter, struct bpf_object *object, uint32_t tag)
 {
-	static const char *const shared[] = { "output", "followed" };
+	static const char *const shared[] = { "output", "last_read", "followed" };
 	struct snapshot_settings settings = snapshotter->settings;
 
 	settings.tag = tag;
@@ -142,7 +142,7 @@ static struct tally_error *attach(struct snapshotter *snapshotter, enum hook hoo
 	if (!link)
 		return explain_attach_refusal(hook, errno);
 	return array_push(&snapshotter->attachments,
-			  (struct attachment){ TAKE(object), link, hook != HOOK_TRACEPOINT });
+			  (struct loaded_program){ TAKE(object), link, hook != HOOK_TRACEPOINT });
 }
 
 static struct tally_error *attach_tracepoint(struct snapshotter *snapshotter, const char *name)
@@ -274,7 +274,8 @@ void snapshotter_close(struct snapshotter *snapshotter)
 struct tally_error *hardware_snapshot_decode(struct cursor raw, struct hardware_snapshot *snapshot)
 {
 	snapshot->tag = cursor_u32(&raw);
-	snapshot->signal = (int)cursor_u32(&raw);
+	snapshot->signal = cursor_u16(&raw);
+	snapshot->is_unchanged = cursor_u16(&raw);
 	snapshot->count = 0;
 
 	int64_t result = (int64_t)cursor_u64(&raw);
@@ -291,8 +292,13 @@ struct tally_error *hardware_snapshot_decode(struct cursor raw, struct hardware_
 	if (raw.overrun || count > HARDWARE_DEPTH_LIMIT)
 		return error_system(EPROTO, "a snapshot is malformed");
 	for (size_t i = 0; i < count; i++) {
-		snapshot->branches[snapshot->count] = sample_branch(&slots, i);
-		snapshot->count += !branch_is_empty(&snapshot->branches[snapshot->count]);
+		struct branch_entry branch = sample_branch(&slots, i);
+
+		/* Zero is an unused slot, or the driver's mark on an entry that it threw out. */
+		if (!branch.from)
+			break;
+		if (branch_was_taken(&branch))
+			snapshot->branches[snapshot->count++] = branch;
 	}
 	return NULL;
 }

@@ -8,7 +8,7 @@
 
 #include "kernel/bpf/protocol.h"
 #include "kernel/ring.h"
-#include "sample/decode.h"
+#include "record/decode.h"
 
 struct snapshotter;
 
@@ -23,8 +23,13 @@ struct snapshot_trigger {
 struct hardware_snapshot {
 	uint32_t tag;
 	int signal; /* 0 at a trigger */
+	/*
+	 * The same path was taken again, or else the record was empty and this is an earlier one.
+	 */
+	bool is_unchanged;
 	size_t count;
-	struct branch_entry branches[HARDWARE_DEPTH_LIMIT]; /* newest first, without empty slots */
+	struct branch_entry
+		branches[HARDWARE_DEPTH_LIMIT]; /* newest first; the oldest may be stale */
 };
 
 /*
@@ -60,7 +65,8 @@ MUST_CHECK struct tally_error *snapshotter_drain(struct snapshotter *snapshotter
 						 unsigned milliseconds, record_handler *handler,
 						 void *context);
 
-/* From a sample's raw data. If the kernel could not read the record, all but the branches are set.
+/*
+ * From a sample's raw data. If the kernel could not read the record, all but the branches are set.
  */
 MUST_CHECK struct tally_error *hardware_snapshot_decode(struct cursor raw,
 							struct hardware_snapshot *snapshot);

@@ -145,7 +145,7 @@ COUNTED_SCENARIO(code_is_in_system_v_memory)
 
 	CHECK(!shmctl(id, IPC_RMID, NULL) && writable != MAP_FAILED);
 	if (code == MAP_FAILED)
-		skip("shared memory may not be executed here");
+		skip("a resource limit or sandbox is in the way: shared memory is noexec");
 	rewrite_and_call(writable, code);
 }
 
@@ -228,7 +228,7 @@ SCENARIO(writable_code_is_populated)
 	uint8_t *code = map_pages(1, RWX);
 
 	if (madvise(code, PAGE, MADV_POPULATE_WRITE))
-		skip("MADV_POPULATE_WRITE needs Linux 5.14");
+		skip("needs Linux 5.14: MADV_POPULATE_WRITE");
 	emit_return(code, 1);
 	CHECK(call(code) && !madvise(code, PAGE, MADV_POPULATE_WRITE));
 	rewrite_and_call(code, code);
@@ -252,7 +252,8 @@ SCENARIO(code_is_written_through_proc)
 	for (int i = 0; i < ROUNDS; i++) {
 		emit_return(bytes, i);
 		if (pwrite(fd, bytes, sizeof(bytes), (off_t)code) != sizeof(bytes))
-			skip("/proc/self/mem cannot write code here");
+			skip("a resource limit or sandbox is in the way: /proc/self/mem cannot "
+			     "write code");
 		CHECK_EQUAL(call(code), i);
 	}
 }

@@ -92,7 +92,7 @@ SCENARIO(stack_grows_to_its_limit_and_overflows)
 
 	CHECK(!getrlimit(RLIMIT_STACK, &limit));
 	if (limit.rlim_cur > 256 << 20)
-		skip("the stack is too large to fill");
+		skip("a resource limit or sandbox is in the way: the stack is too large to fill");
 	CHECK_EQUAL(descend(limit.rlim_cur / 1200), limit.rlim_cur / 1200);
 	use_alternate_stack();
 	handle(SIGSEGV, leave, SA_ONSTACK);

@@ -1,4 +1,5 @@
-/* What a program can learn about itself. Most of these print it, to be compared with a native run.
+/*
+ * What a program can learn about itself. Most of these print it, to be compared with a native run.
  */
 #include <asm/prctl.h>
 #include <cpuid.h>
@@ -216,7 +217,7 @@ EXOTIC_SCENARIO(gs_is_set_by_instruction)
 	uint64_t base;
 
 	if (!(getauxval(AT_HWCAP2) & 2))
-		skip("FSGSBASE is off");
+		skip("this CPU has no FSGSBASE");
 	handle(SIGUSR1, on_signal_read_gs, 0);
 	__asm__ volatile("rdgsbase %0; wrgsbase %1" : "=&r"(base) : "r"(gs_area));
 	raise(SIGUSR1);

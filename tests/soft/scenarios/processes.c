@@ -42,7 +42,10 @@ COUNTED_SCENARIO(clone_runs_on_the_stack_it_is_given)
 	CHECK(wait_for(clone_with(SIGCHLD, set_cell_and_exit)) == 6 && !cell);
 	CHECK(wait_for(clone_with(CLONE_VM, set_cell_and_exit)) == 6 && cell);
 	cell = 0;
-	CHECK(clone_with(CLONE_VM | CLONE_VFORK | SIGCHLD, set_cell_and_exit) > 0 && cell);
+
+	pid_t child = clone_with(CLONE_VM | CLONE_VFORK | SIGCHLD, set_cell_and_exit);
+
+	CHECK(cell && wait_for(child) == 6);
 	CHECK_FAILS(clone_with(CLONE_THREAD, set_cell_and_exit), EINVAL);
 }
 
@@ -217,7 +220,7 @@ SCENARIO(exec_after_dropping_root)
 		skip("needs root");
 	CHECK(!setgid(65534) && !setuid(65534));
 	if (access(program_path, X_OK))
-		skip("other users cannot reach the build folder, and so the translator");
+		skip("a resource limit or sandbox is in the way: the build folder is private");
 	execl("/bin/sh", "sh", "-c", "id -u", NULL);
 	CHECK(false);
 }
@@ -301,6 +304,6 @@ static void run_a_copy(void)
 SCENARIO(deleted_program_runs_itself_again)
 {
 	if (geteuid())
-		skip("the software PMU finds a deleted program only for root");
+		skip("needs root: the software PMU finds a deleted program for no one else");
 	CHECK_EQUAL(status_in_child(run_a_copy), 21);
 }

@@ -62,14 +62,14 @@ EXOTIC_SCENARIO(seccomp_allows_only_what_the_program_calls)
 EXOTIC_SCENARIO(seccomp_strict_mode)
 {
 	if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT))
-		skip("a seccomp filter is already in place");
+		skip("a resource limit or sandbox is in the way: a seccomp filter is in place");
 	greet_and_exit();
 }
 
 EXOTIC_SCENARIO(exec_where_memory_may_not_be_both_written_and_run)
 {
 	if (prctl(65 /* PR_SET_MDWE */, 1, 0, 0, 0))
-		skip("this kernel has no PR_SET_MDWE");
+		skip("needs Linux 6.3: PR_SET_MDWE");
 	execl("/bin/echo", "echo", "ran", NULL);
 	CHECK(false);
 }

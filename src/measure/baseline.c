@@ -1,0 +1,236 @@
+#include "measure/baseline.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/escape.h"
+#include "base/file.h"
+
+#define FORMAT_NAME "tally-baseline"
+
+enum {
+	FORMAT_VERSION = 1,
+	FILE_LIMIT = 256 << 20,
+};
+
+const struct baseline_event *baseline_find(const struct baseline *baseline, const char *event)
+{
+	for (size_t i = 0; i < baseline->events.count; i++)
+		if (!strcmp(baseline->events.items[i].gauge.name, event))
+			return &baseline->events.items[i];
+	return NULL;
+}
+
+static struct tally_error *keep(struct baseline *baseline, const char **string)
+{
+	*string = arena_strdup(&baseline->strings, *string);
+	return *string ? NULL : error_no_memory();
+}
+
+static struct tally_error *read_count(const json_t *value, const char *name, uint64_t *count)
+{
+	double real = json_is_real(value) ? json_real_value(value) : -1;
+
+	/* Some tools write every number back as 5000.0. */
+	if (real >= 0 && real < 0x1p53 && real == (double)(uint64_t)real)
+		*count = (uint64_t)real;
+	else if (json_is_integer(value) && json_integer_value(value) >= 0)
+		*count = (uint64_t)json_integer_value(value);
+	else
+		return error_input("the count of '%s' is not a whole number", name);
+	return NULL;
+}
+
+static struct tally_error *read_source(const char *source, struct gauge *gauge)
+{
+	for (gauge->source = 0; gauge->source < SOURCE_OF_COUNT; gauge->source++)
+		if (!strcasecmp(source, gauge_source_name(gauge->source)))
+			return NULL;
+	return error_input("'%s' has the unknown source '%s'", gauge->name, source);
+}
+
+static struct tally_error *read_event(struct baseline *baseline, const char *name, json_t *object)
+{
+	struct baseline_event event = { .gauge.name = name };
+	json_error_t problem;
+	const char *source;
+	json_t *count;
+	int user_only;
+
+	if (json_unpack_ex(object, &problem, 0, "{s:o, s:s, s:b}", "count", &count, "source",
+			   &source, "user_only", &user_only))
+		return error_input("event '%s': %s", name, problem.text);
+	event.gauge.user_only = user_only;
+	TRY(keep(baseline, &event.gauge.name));
+	TRY(read_count(count, name, &event.count));
+	TRY(read_source(source, &event.gauge));
+	return array_push(&baseline->events, event);
+}
+
+static struct tally_error *read_counts(struct baseline *baseline, json_t *events, json_t *functions)
+{
+	uint64_t count = 0;
+
+	if (!json_object_size(events) || json_object_size(events) > GAUGE_LIMIT)
+		return error_input("'events' must name 1 to %d events", GAUGE_LIMIT);
+	if (functions && !json_is_object(functions))
+		return error_input("'functions' is not an object");
+	for (void *at = json_object_iter(events); at; at = json_object_iter_next(events, at))
+		TRY(read_event(baseline, json_object_iter_key(at), json_object_iter_value(at)));
+	for (void *at = json_object_iter(functions); at;
+	     at = json_object_iter_next(functions, at)) {
+		TRY(read_count(json_object_iter_value(at), json_object_iter_key(at), &count));
+		TRY(function_counts_append(&baseline->functions, json_object_iter_key(at), count));
+	}
+	function_counts_settle(&baseline->functions);
+	return NULL;
+}
+
+static struct tally_error *read_fields(struct baseline *baseline, json_t *root)
+{
+	json_t *variables, *events, *functions = NULL;
+	json_t *samples = json_object_get(root, "function_samples");
+	json_error_t problem;
+
+	if (json_unpack_ex(root, &problem, 0, "{s:s, s:s, s:s, s:o, s:o, s?s, s?s, s?o}", "command",
+			   &baseline->command, "architecture", &baseline->architecture, "cpu",
+			   &baseline->cpu, "environment_variables", &variables, "events", &events,
+			   "selection", &baseline->selection, "layout", &baseline->layout,
+			   "functions", &functions))
+		return error_input("%s", problem.text);
+	TRY(keep(baseline, &baseline->command));
+	TRY(keep(baseline, &baseline->architecture));
+	TRY(keep(baseline, &baseline->cpu));
+	if (baseline->selection)
+		TRY(keep(baseline, &baseline->selection));
+	if (baseline->layout)
+		TRY(keep(baseline, &baseline->layout));
+	TRY(read_count(variables, "environment_variables", &baseline->environment_variables));
+	if (samples)
+		TRY(read_count(samples, "function_samples", &baseline->functions.samples));
+	return read_counts(baseline, events, functions);
+}
+
+static struct tally_error *unreadable(struct tally_error *error)
+{
+	return error_with_remedy(error, "restore it, or make a new one with 'tally check --save'");
+}
+
+struct tally_error *baseline_parse(struct baseline *baseline, const char *name, const char *text)
+{
+	json_error_t problem;
+	json_auto_t *root = json_loads(text, JSON_REJECT_DUPLICATES, &problem);
+	const char *format = json_string_value(json_object_get(root, "format"));
+	json_int_t version = json_integer_value(json_object_get(root, "version"));
+	struct tally_error *error;
+
+	if (!root && strstr(text, "\n<<<<<<< "))
+		return unreadable(error_input("'%s' holds the marks of a merge conflict", name));
+	if (!root)
+		return unreadable(error_input("'%s' is not JSON: line %d: %s", name, problem.line,
+					      problem.text));
+	if (!format || strcmp(format, FORMAT_NAME) || version < 1)
+		return unreadable(error_input("'%s' is not a baseline: it lacks \"format\": "
+					      "\"" FORMAT_NAME "\" or a \"version\"",
+					      name));
+	if (version > FORMAT_VERSION)
+		return error_with_remedy(
+			error_input("'%s' is a baseline of version %lld, and this tally reads %d",
+				    name, (long long)version, FORMAT_VERSION),
+			"use a newer tally, or save the baseline again with this one");
+	error = read_fields(baseline, root);
+	return error ? unreadable(error_with_context(error, "'%s'", name)) : NULL;
+}
+
+struct tally_error *baseline_load(struct baseline *baseline, const char *path)
+{
+	AUTO_TEXT struct text text = { 0 };
+	struct tally_error *error = file_read_text(path, FILE_LIMIT, &text);
+
+	if (error)
+		return tally_error_remedy(error) ? error : unreadable(error);
+	return baseline_parse(baseline, path, text_string(&text));
+}
+
+static void format_string(struct text *out, const char *key, const char *value)
+{
+	text_printf(out, "  \"%s\": ", key);
+	escape_json(out, value);
+	text_append_string(out, ",\n");
+}
+
+static void begin_member(struct text *out, size_t index, const char *name)
+{
+	text_append_string(out, index ? ",\n    " : "\n    ");
+	escape_json(out, name);
+	text_append_string(out, ": ");
+}
+
+static void format_events(const struct baseline *baseline, struct text *out)
+{
+	for (size_t i = 0; i < baseline->events.count; i++) {
+		const struct baseline_event *event = &baseline->events.items[i];
+
+		begin_member(out, i, event->gauge.name);
+		text_append_string(out, "{\n      \"count\": ");
+		text_append_decimal(out, event->count);
+		text_printf(out, ",\n      \"source\": \"%s\",\n      \"user_only\": %s\n    }",
+			    gauge_source_name(event->gauge.source),
+			    event->gauge.user_only ? "true" : "false");
+	}
+}
+
+static void format_functions(const struct baseline *baseline, struct text *out)
+{
+	size_t written = 0;
+
+	array_for_each(function, &baseline->functions.list) {
+		if (!function->instructions)
+			continue;
+		begin_member(out, written++, function->name);
+		text_append_decimal(out, function->instructions);
+	}
+}
+
+struct tally_error *baseline_format(const struct baseline *baseline, struct text *out)
+{
+	text_printf(out, "{\n  \"format\": \"%s\",\n  \"version\": %d,\n", FORMAT_NAME,
+		    FORMAT_VERSION);
+	format_string(out, "command", baseline->command);
+	format_string(out, "architecture", baseline->architecture);
+	format_string(out, "cpu", baseline->cpu);
+	text_append_string(out, "  \"environment_variables\": ");
+	text_append_decimal(out, baseline->environment_variables);
+	text_append_string(out, ",\n");
+	if (baseline->layout)
+		format_string(out, "layout", baseline->layout);
+	if (baseline->selection)
+		format_string(out, "selection", baseline->selection);
+	text_append_string(out, "  \"events\": {");
+	format_events(baseline, out);
+	text_append_string(out, "\n  },\n");
+	if (baseline->functions.samples)
+		text_printf(out, "  \"function_samples\": %" PRIu64 ",\n",
+			    baseline->functions.samples);
+	text_append_string(out, "  \"functions\": {");
+	format_functions(baseline, out);
+	text_append_string(out, "\n  }\n}\n");
+	return text_check(out);
+}
+
+struct tally_error *baseline_write(const struct baseline *baseline, struct replacement *file)
+{
+	AUTO_TEXT struct text text = { 0 };
+
+	TRY(baseline_format(baseline, &text));
+	return replacement_write(file, text.bytes, text.length);
+}
+
+void baseline_free(struct baseline *baseline)
+{
+	array_free(&baseline->events);
+	function_counts_free(&baseline->functions);
+	arena_free(&baseline->strings);
+}

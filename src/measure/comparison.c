@@ -1,0 +1,176 @@
+#include "measure/comparison.h"
+
+/* Counts repeat far better than time and memory do, so a smaller change in them matters. */
+#define COUNT_THRESHOLD 0.001
+#define OTHER_THRESHOLD 0.01
+
+enum stage {
+	STAGE_WARM_UP,
+	STAGE_NATIVE,
+	STAGE_TRANSLATED,
+	STAGE_PROFILE,
+	STAGE_COUNT,
+};
+
+struct contest {
+	struct comparison *comparison;
+	struct trial *trial;
+	uint64_t *counts;
+	comparison_observer *observer;
+	void *context;
+	size_t runs_done, runs_in_all;
+};
+
+static struct tally_error *allocate(struct contest *contest)
+{
+	struct comparison *comparison = contest->comparison;
+	struct arena *storage = &comparison->storage;
+	size_t measures = MEASURE_FIRST_EVENT + contest->trial->gauges.count;
+
+	contest->counts = arena_alloc(storage, measures * sizeof(*contest->counts));
+	if (!contest->counts)
+		return error_no_memory();
+	array_for_each(contender, &comparison->contenders) {
+		double *values =
+			arena_alloc(storage, measures * comparison->runs * sizeof(*values));
+
+		contender->series = arena_alloc(storage, measures * sizeof(*contender->series));
+		if (!values || !contender->series)
+			return error_no_memory();
+		for (size_t m = 0; m < measures; m++)
+			contender->series[m].values = values + m * comparison->runs;
+	}
+	return array_resize(&comparison->measures, measures);
+}
+
+static struct tally_error *run_once(struct contest *contest, enum stage stage,
+				    struct compared_command *contender, size_t round)
+{
+	bool translated = stage == STAGE_TRANSLATED;
+	struct series *series = contender->series;
+	struct run_cost cost;
+
+	if (stage == STAGE_PROFILE)
+		return trial_profile(contest->trial, contender->argv, &contender->functions);
+	if (translated)
+		TRY(trial_run_translated(contest->trial, contender->argv, contest->counts, NULL));
+	else
+		TRY(trial_run_native(contest->trial, contender->argv, contest->counts, &cost));
+	if (stage == STAGE_WARM_UP)
+		return NULL;
+	if (!translated) {
+		series[MEASURE_WALL_TIME].values[round] = (double)cost.wall_ns;
+		series[MEASURE_PEAK_MEMORY].values[round] = (double)cost.peak_bytes;
+	}
+	for (size_t i = 0; i < contest->trial->gauges.count; i++)
+		if ((contest->trial->gauges.items[i].source == SOURCE_OF_SOFT) == translated)
+			series[MEASURE_FIRST_EVENT + i].values[round] = (double)contest->counts[i];
+	return NULL;
+}
+
+/* Each round starts one command later, so that none always runs first. */
+static struct tally_error *run_round(struct contest *contest, enum stage stage, size_t round)
+{
+	static const char *const activities[] = { "warming up", "timing", "counting", "profiling" };
+	size_t count = contest->comparison->contenders.count;
+
+	for (size_t turn = 0; turn < count; turn++) {
+		size_t index = (round + turn) % count;
+		struct compared_command *contender = &contest->comparison->contenders.items[index];
+
+		if (contest->observer)
+			contest->observer(contest->context, contest->runs_done++,
+					  contest->runs_in_all, activities[stage]);
+
+		struct tally_error *error = run_once(contest, stage, contender, round);
+
+		if (error)
+			return error_with_context(error, "command %zu, '%s'", index + 1,
+						  contender->text);
+	}
+	return NULL;
+}
+
+/* Profiles come last: a child's peak memory starts at its parent's, and symbols make that grow. */
+static struct tally_error *run_stages(struct contest *contest)
+{
+	const struct comparison *comparison = contest->comparison;
+	const size_t rounds[STAGE_COUNT] = {
+		[STAGE_WARM_UP] = comparison->warmups,
+		[STAGE_NATIVE] = comparison->runs,
+		[STAGE_TRANSLATED] =
+			events_use(contest->trial->events, SOURCE_SOFT) ? comparison->runs : 0,
+		[STAGE_PROFILE] = comparison->by_function,
+	};
+
+	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
+		contest->runs_in_all += rounds[stage] * comparison->contenders.count;
+	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
+		for (size_t round = 0; round < rounds[stage]; round++)
+			TRY(run_round(contest, stage, round));
+	return NULL;
+}
+
+static void name_measures(const struct contest *contest)
+{
+	double threshold = contest->comparison->threshold;
+	struct compared_measure *measures = contest->comparison->measures.items;
+
+	measures[MEASURE_WALL_TIME].gauge = (struct gauge){ "wall-time", UNIT_NANOSECONDS };
+	measures[MEASURE_PEAK_MEMORY].gauge = (struct gauge){ "peak-memory", UNIT_BYTES };
+	for (size_t i = 0; i < contest->trial->gauges.count; i++)
+		measures[MEASURE_FIRST_EVENT + i].gauge = contest->trial->gauges.items[i];
+	array_for_each(measure, &contest->comparison->measures) {
+		double usual =
+			measure->gauge.unit == UNIT_COUNT ? COUNT_THRESHOLD : OTHER_THRESHOLD;
+
+		measure->threshold = threshold < 0 ? usual : threshold;
+	}
+}
+
+static struct tally_error *judge_all(struct comparison *comparison)
+{
+	const struct compared_command *first = comparison->contenders.items;
+	size_t runs = comparison->runs;
+	size_t intervals = comparison->measures.count * (comparison->contenders.count - 1);
+	double critical = critical_value(comparison->confidence, intervals, runs);
+
+	array_for_each(contender, &comparison->contenders) {
+		for (size_t m = 0; m < comparison->measures.count; m++) {
+			struct series *series = &contender->series[m];
+
+			series->summary = summarize(series->values, runs);
+			series->change = estimate_change(first->series[m].values, series->values,
+							 runs, critical);
+			series->verdict = judge_change(series->change,
+						       comparison->measures.items[m].threshold);
+		}
+		TRY(function_counts_compare(&first->functions, &contender->functions,
+					    &contender->changes));
+	}
+	return NULL;
+}
+
+struct tally_error *comparison_run(struct comparison *comparison, struct trial *trial,
+				   comparison_observer *observer, void *context)
+{
+	struct contest contest = {
+		.comparison = comparison, .trial = trial, .observer = observer, .context = context
+	};
+
+	TRY(allocate(&contest));
+	TRY(run_stages(&contest));
+	name_measures(&contest);
+	return judge_all(comparison);
+}
+
+void comparison_free(struct comparison *comparison)
+{
+	array_for_each(contender, &comparison->contenders) {
+		function_counts_free(&contender->functions);
+		array_free(&contender->changes.list);
+	}
+	array_free(&comparison->contenders);
+	array_free(&comparison->measures);
+	arena_free(&comparison->storage);
+}

@@ -1,0 +1,61 @@
+/* Commands that are run in turn, and how each differs from the first. */
+#pragma once
+
+#include "measure/statistics.h"
+#include "measure/trial.h"
+#include "profile/function_counts.h"
+
+/* The events follow these. */
+enum {
+	MEASURE_WALL_TIME,
+	MEASURE_PEAK_MEMORY,
+	MEASURE_FIRST_EVENT,
+};
+
+struct compared_measure {
+	struct gauge gauge;
+	double threshold;
+};
+
+/* One measure of one command. */
+struct series {
+	double *values; /* one a round */
+	struct series_summary summary;
+	struct relative_change change; /* from the first command, which has none */
+	enum change_verdict verdict;
+};
+
+struct compared_command {
+	const char *text; /* as typed */
+	char **argv;
+	struct series *series; /* one a measure */
+	struct function_counts functions;
+	struct function_changes changes; /* from the first command */
+};
+
+/* The caller sets the first five members, and the text of each contender. */
+struct comparison {
+	size_t runs;
+	size_t warmups;
+	double confidence;
+	double threshold; /* the least change that matters; negative for each measure's usual one */
+	bool by_function;
+	ARRAY(struct compared_measure) measures;
+	ARRAY(struct compared_command) contenders;
+	struct arena storage;
+};
+
+/* Told as each run starts. `activity` is a word such as "timing". */
+typedef void comparison_observer(void *context, size_t done, size_t total, const char *activity);
+
+/*
+ * Sets each contender's argv. A shell's start-up would dilute the change, so plain commands run
+ * directly. If one needs a shell all get one, to keep the comparison fair.
+ */
+MUST_CHECK struct tally_error *comparison_split_commands(struct comparison *comparison);
+
+/* Fills in the measures and the series. `observer` may be NULL. */
+MUST_CHECK struct tally_error *comparison_run(struct comparison *comparison, struct trial *trial,
+					      comparison_observer *observer, void *context);
+
+void comparison_free(struct comparison *comparison);

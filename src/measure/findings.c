@@ -1,0 +1,181 @@
+#include "measure/findings.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#define SAVE_AGAIN "save the baseline again, as and where it is to be checked"
+
+static const char *const source_phrases[] = {
+	[SOURCE_OF_KERNEL] = "the kernel",
+	[SOURCE_OF_HARDWARE] = "a hardware counter",
+	[SOURCE_OF_SOFT] = "the software PMU",
+};
+
+static struct tally_error *check_gauge(const struct baseline *before, const struct baseline *now,
+				       const struct gauge *gauge)
+{
+	const struct baseline_event *saved = baseline_find(before, gauge->name);
+
+	if (!saved)
+		return error_with_remedy(error_input("the baseline has no event '%s'", gauge->name),
+					 "leave out -e to check those it has, such as '%s'",
+					 before->events.items[0].gauge.name);
+	if (strcmp(before->architecture, now->architecture))
+		return error_with_remedy(
+			error_input("cannot compare: the baseline is from %s, and this is %s",
+				    before->architecture, now->architecture),
+			SAVE_AGAIN);
+	if (saved->gauge.source != gauge->source)
+		return error_with_remedy(
+			error_input(
+				"cannot compare '%s': the baseline's count is from %s, and this "
+				"one from %s",
+				gauge->name, source_phrases[saved->gauge.source],
+				source_phrases[gauge->source]),
+			"%s",
+			saved->gauge.source == SOURCE_OF_SOFT ? "give --soft"
+							      : SAVE_AGAIN
+				"; --soft counts alike with and without a PMU");
+	if (gauge->source == SOURCE_OF_HARDWARE && strcmp(before->cpu, now->cpu))
+		return error_with_remedy(
+			error_input(
+				"cannot compare '%s': the baseline's hardware count is from the "
+				"CPU '%s', and this is '%s'",
+				gauge->name, before->cpu, now->cpu),
+			SAVE_AGAIN ", or use --soft for both");
+	return NULL;
+}
+
+struct tally_error *findings_check_comparable(const struct baseline *before,
+					      const struct baseline *now, const struct trial *trial)
+{
+	for (size_t i = 0; i < trial->gauges.count; i++)
+		TRY(check_gauge(before, now, &trial->gauges.items[i]));
+	return NULL;
+}
+
+/* Only a run shows this, since a refused counter may fall back on user space. */
+static struct tally_error *check_privilege(const struct gauge *before, const struct gauge *now)
+{
+	if (before->user_only == now->user_only)
+		return NULL;
+	return error_with_remedy(
+		error_input("cannot compare '%s': the baseline's count %s the kernel's share, and "
+			    "this one does not",
+			    now->name, before->user_only ? "leaves out" : "includes"),
+		"add :u to the event, and " SAVE_AGAIN);
+}
+
+static void judge(struct event_finding *finding, double tolerance)
+{
+	uint64_t before = finding->before, now = finding->now->count;
+	double distance = (double)(MAX(before, now) - MIN(before, now));
+
+	finding->change = !distance ? 0 : !before ? INFINITY : distance / (double)before;
+	/* The margin lets exactly 0.7% pass a tolerance of 0.7%, which binary cannot hold. */
+	if (finding->change <= tolerance * (1 + 1e-15))
+		finding->outcome = OUTCOME_WITHIN;
+	else
+		finding->outcome = now > before ? OUTCOME_REGRESSED : OUTCOME_IMPROVED;
+	if (now < before)
+		finding->change = -finding->change;
+}
+
+static struct tally_error *add_note(struct findings *findings, const char *note)
+{
+	return note ? array_push(&findings->notes, note) : error_no_memory();
+}
+
+static struct tally_error *note_layout(struct findings *findings, const char *before,
+				       const char *now)
+{
+	if (!before && now && (findings->regressed || findings->improved))
+		return add_note(findings, "The baseline names no address layout, so it is of the "
+					  "first release, which had other addresses. That can "
+					  "change a count: save it again from the same program.");
+	if (!before || !now || !strcasecmp(before, now))
+		return NULL;
+
+	bool is_aslr = !strcasecmp(before, "random") || !strcmp(now, "random");
+
+	return add_note(findings,
+			arena_printf(&findings->strings,
+				     "The address layout is %s and the baseline's was %s, which "
+				     "can change a count%s.",
+				     now, before,
+				     is_aslr ? "; give --aslr both times or neither" : ""));
+}
+
+/* What else differs between the two runs, and may be the cause of a change. */
+static struct tally_error *note_circumstances(struct findings *findings,
+					      const struct baseline *before,
+					      const struct baseline *now)
+{
+	struct arena *strings = &findings->strings;
+
+	if (strcmp(before->command, now->command))
+		TRY(add_note(findings, arena_printf(strings, "The baseline's command was: %s",
+						    before->command)));
+	if (strcmp(before->cpu, now->cpu))
+		TRY(add_note(findings, arena_printf(strings,
+						    "The baseline's CPU was %s; libraries may "
+						    "choose other code on this %s.",
+						    before->cpu, now->cpu)));
+	TRY(note_layout(findings, before->layout, now->layout));
+	if (before->environment_variables != now->environment_variables &&
+	    (findings->regressed || findings->improved))
+		TRY(add_note(findings, arena_printf(strings,
+						    "The environment has %" PRIu64
+						    " variables and had %" PRIu64
+						    "; each costs hundreds of instructions.",
+						    now->environment_variables,
+						    before->environment_variables)));
+	return NULL;
+}
+
+static struct tally_error *add_event(struct findings *findings, const struct baseline *before,
+				     const struct baseline *now, const struct baseline_event *event)
+{
+	struct event_finding finding = { .now = event };
+
+	if (before) {
+		TRY(check_gauge(before, now, &event->gauge));
+
+		const struct baseline_event *saved = baseline_find(before, event->gauge.name);
+
+		TRY(check_privilege(&saved->gauge, &event->gauge));
+		finding.before = saved->count;
+		judge(&finding, findings->tolerance);
+	}
+	findings->regressed |= finding.outcome == OUTCOME_REGRESSED;
+	findings->improved |= finding.outcome == OUTCOME_IMPROVED;
+	return array_push(&findings->events, finding);
+}
+
+struct tally_error *findings_make(struct findings *findings, const struct baseline *before,
+				  const struct baseline *now)
+{
+	for (size_t i = 0; i < now->events.count; i++)
+		TRY(add_event(findings, before, now, &now->events.items[i]));
+	if (!before)
+		return NULL;
+	findings->compared = true;
+	findings->has_functions = before->functions.list.count && now->functions.list.count;
+	if (findings->has_functions)
+		TRY(function_counts_compare(&before->functions, &now->functions,
+					    &findings->functions));
+	else if (findings->regressed)
+		TRY(add_note(findings,
+			     "To see in which functions, count instructions:u both times."));
+	return note_circumstances(findings, before, now);
+}
+
+void findings_free(struct findings *findings)
+{
+	array_free(&findings->events);
+	array_free(&findings->functions.list);
+	array_free(&findings->notes);
+	arena_free(&findings->strings);
+}

@@ -1,0 +1,74 @@
+/*
+ * Runs commands to measure them. Events of the software PMU come from a translated run and all
+ * else from a native one, so that no time, page fault or byte of memory is the translator's.
+ */
+#pragma once
+
+#include "launch/choose.h"
+#include "measure/gauge.h"
+#include "measure/stragglers.h"
+#include "measure/streams.h"
+#include "profile/function_counts.h"
+
+enum {
+	TRIAL_RUN_LIMIT = 10000,
+	TRIAL_USUAL_LINGER = 10,
+	TRIAL_LINGER_LIMIT = 1000000,
+};
+
+struct trial_options {
+	struct tally_machine *machine;
+	enum source_mode mode;
+	const string_list *events; /* may be empty */
+	bool aslr;                 /* under the software PMU */
+	bool passes_input; /* a pipe or terminal on standard input; a file always is, rewound */
+	bool shows_output;
+	uint64_t linger_seconds; /* these two are as for stragglers */
+	straggler_notice *notice;
+};
+
+/* All zeroes is closed. */
+struct trial {
+	ARRAY(struct gauge) gauges; /* one an event name; a run may add to what they say */
+	struct tally_events *events;
+	struct tally_events *native_events; /* those that are not the software PMU's */
+	struct run_streams streams;
+	struct stragglers stragglers;
+	const char *layout; /* of the translated runs that counted, the least fixed; or NULL */
+	bool aslr;
+	bool may_translate; /* there is a software PMU, and --source allows it */
+	int start_failure;  /* 126 or 127 once a command could not be started */
+};
+
+struct run_cost {
+	uint64_t wall_ns;
+	uint64_t peak_bytes; /* of the largest process */
+};
+
+/* Opens no counter yet. Close it even if this fails. */
+MUST_CHECK struct tally_error *trial_open(struct trial *trial, const struct trial_options *options);
+
+/* The index of the gauge that `event` adds to, or the number of gauges if it has none. */
+size_t trial_gauge_of(const struct trial *trial, const struct tally_event *event);
+
+/*
+ * Each sets its own gauges' places in `counts`. It is an error if the command fails, or if an event
+ * could not be counted in full. `functions` may be NULL.
+ */
+MUST_CHECK struct tally_error *trial_run_native(struct trial *trial, char *const argv[],
+						uint64_t *counts, struct run_cost *cost);
+MUST_CHECK struct tally_error *trial_run_translated(struct trial *trial, char *const argv[],
+						    uint64_t *counts,
+						    struct function_counts *functions);
+
+/* A run just for the functions: exact if it may translate, and otherwise sampled. */
+MUST_CHECK struct tally_error *trial_profile(struct trial *trial, char *const argv[],
+					     struct function_counts *functions);
+
+/* Whether instructions can be counted at all, from the sources that `mode` allows. */
+bool trial_has_instructions(enum source_mode mode);
+
+/* Fails once an interrupt has come; see signals_take_over(). So does each run. */
+MUST_CHECK struct tally_error *trial_check_interrupt(void);
+
+void trial_close(struct trial *trial);

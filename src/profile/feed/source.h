@@ -1,0 +1,17 @@
+/* What the feed and its three sources share. */
+#pragma once
+
+#include "profile/feed/feed.h"
+
+/* With `is_live`, the records come from the running kernel. */
+MUST_CHECK struct tally_error *feed_start(struct feed *feed, const struct feed_options *options,
+					  bool is_live);
+
+/* Adds a record to the totals as it arrives. */
+void feed_count(struct feed *feed, const struct record *record);
+
+/* file.c. Sets `ready` if the current sample, which read a group, is now that of another member. */
+MUST_CHECK struct tally_error *feed_take_counter(struct feed *feed, bool *ready);
+
+/* end_caveats.c. */
+MUST_CHECK struct tally_error *feed_add_last_caveats(struct feed *feed);

@@ -1,0 +1,249 @@
+#include "profile/track/dso.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+static bool has_no_file(const char *path)
+{
+	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+						"[heap]", "[stack",    "[anon:" };
+
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (starts_with(path, prefixes[i]))
+			return true;
+	return false;
+}
+
+static const char *last_component(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+/* "/lib/modules/6.1/snd-pcm.ko.xz" is "[snd_pcm]". */
+static char *module_name(struct arena *arena, const char *path)
+{
+	const char *file = last_component(path), *suffix = strstr(file, ".ko");
+	char *name = suffix ? arena_printf(arena, "[%.*s]", (int)(suffix - file), file)
+			    : arena_strdup(arena, file);
+
+	for (char *dash = name; suffix && dash && (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return name;
+}
+
+static const char *short_name(struct arena *arena, const struct dso *dso)
+{
+	if (dso->kind == DSO_MODULE)
+		return module_name(arena, dso->path);
+	if (dso->kind == DSO_JIT)
+		return arena_printf(arena, "[JIT] tid %d", dso->pid);
+	return last_component(dso->path);
+}
+
+/* Gives the object like `wanted`, whose strings need not last. */
+static struct tally_error *find_or_add(struct dso_table *table, struct dso wanted, struct dso **dso)
+{
+	AUTO_TEXT struct text key = { 0 };
+	size_t number;
+
+	text_append(&key, wanted.path, strlen(wanted.path) + 1);
+	text_append_char(&key, (char)wanted.kind);
+	text_append(&key, &wanted.function.start, sizeof(wanted.function.start));
+	text_append(&key, &wanted.stamp, sizeof(wanted.stamp));
+	text_append(&key, wanted.build_id.bytes, wanted.build_id.size);
+	TRY(text_check(&key));
+	TRY(intern_add(&table->keys, key.bytes, key.length, &number));
+	TRY(array_resize(&table->dsos, table->keys.keys.count));
+	*dso = table->dsos.items[number];
+	if (*dso)
+		return NULL;
+	wanted.number = number;
+	wanted.path = table->keys.keys.items[number].bytes;
+	wanted.function.name = wanted.function.raw_name = wanted.path;
+	wanted.name = short_name(&table->arena, &wanted);
+	*dso = arena_alloc(&table->arena, sizeof(**dso));
+	if (!*dso || !wanted.name)
+		return error_no_memory();
+	TRY(intern_add(&table->names, wanted.name, strlen(wanted.name), &wanted.same_name));
+	**dso = wanted;
+	table->dsos.items[number] = *dso;
+	return NULL;
+}
+
+/* The kernel's map is called "[kernel.kallsyms]_text", and its offset is that symbol's address. */
+static struct tally_error *note_anchor(struct dso_table *table, const struct record_mmap *map)
+{
+	const char *bracket = strchr(map->path, ']');
+
+	if (!bracket || !bracket[1] || !map->file_offset || table->kernel.anchor)
+		return NULL;
+	table->kernel.anchor = arena_strdup(&table->arena, bracket + 1);
+	table->kernel.anchor_address = map->file_offset;
+	table->kernel.text_end = map->start + map->length;
+	return table->kernel.anchor ? NULL : error_no_memory();
+}
+
+static struct tally_error *stamp_key(const char *path, struct file_number number, struct text *key)
+{
+	text_append(key, &number, sizeof(number));
+	text_append_string(key, path);
+	return text_check(key);
+}
+
+struct tally_error *dso_expect_stamp(struct dso_table *table, const char *path,
+				     struct file_number number, struct file_stamp stamp)
+{
+	AUTO_TEXT struct text key = { 0 };
+	size_t slot;
+
+	TRY(stamp_key(path, number, &key));
+	TRY(intern_add(&table->stamped_files, key.bytes, key.length, &slot));
+	TRY(array_resize(&table->stamps, table->stamped_files.keys.count));
+	table->stamps.items[slot] = stamp;
+	return NULL;
+}
+
+static struct tally_error *identify_file(const struct dso_table *table,
+					 const struct record_mmap *map, struct dso *dso)
+{
+	AUTO_TEXT struct text key = { 0 };
+	size_t slot;
+
+	dso->mapped_as =
+		(struct file_number){ map->major, map->minor, map->inode, map->generation };
+	if (!table->stamps.count)
+		return NULL;
+	TRY(stamp_key(map->path, dso->mapped_as, &key));
+	if (intern_find(&table->stamped_files, key.bytes, key.length, &slot))
+		dso->stamp = table->stamps.items[slot];
+	return NULL;
+}
+
+bool dso_may_have_changed(const struct dso *dso, uint64_t recorded_ns)
+{
+	struct stat status;
+
+	return file_was_replaced(dso->path, dso->mapped_as) ||
+	       (recorded_ns && !stat(dso->path, &status) &&
+		timespec_ns(status.st_mtim) > recorded_ns);
+}
+
+struct tally_error *dso_of_map(struct dso_table *table, const struct record_mmap *map,
+			       bool in_kernel, struct dso **dso)
+{
+	struct dso wanted = { .kind = DSO_FILE, .path = map->path };
+	char jit_path[sizeof("/tmp/perf--2147483648.map")];
+
+	if (map->build_id_size)
+		wanted.build_id = build_id_from(map->build_id, map->build_id_size);
+	if (in_kernel && starts_with(map->path, "[kernel.kallsyms")) {
+		TRY(note_anchor(table, map));
+		wanted.kind = DSO_KERNEL;
+		wanted.path = KERNEL_DSO_NAME;
+		if (wanted.build_id.size)
+			table->kernel.build_id = wanted.build_id;
+	} else if (in_kernel) {
+		wanted.kind = DSO_MODULE;
+	} else if (!strcmp(map->path, "[vdso]")) {
+		wanted.kind = DSO_VDSO;
+	} else if (has_no_file(map->path) && map->protection & PROT_EXEC) {
+		snprintf(jit_path, sizeof(jit_path), "/tmp/perf-%d.map", map->pid);
+		wanted = (struct dso){ .kind = DSO_JIT, .path = jit_path, .pid = map->pid };
+	} else if (has_no_file(map->path)) {
+		wanted.kind = DSO_ANONYMOUS;
+	} else {
+		TRY(identify_file(table, map, &wanted));
+	}
+	return find_or_add(table, wanted, dso);
+}
+
+struct tally_error *dso_of_ksymbol(struct dso_table *table, const struct record_ksymbol *ksymbol,
+				   struct dso **dso)
+{
+	struct symbol function = { .start = ksymbol->start,
+				   .end = ksymbol->start + ksymbol->length,
+				   .number = SIZE_MAX };
+
+	return find_or_add(
+		table,
+		(struct dso){ .kind = DSO_KSYMBOL, .path = ksymbol->name, .function = function },
+		dso);
+}
+
+struct tally_error *dso_expect_build_id(struct dso_table *table, const char *path,
+					const struct build_id *id)
+{
+	size_t number;
+
+	if (starts_with(path, KERNEL_DSO_NAME))
+		table->kernel.build_id = *id;
+	TRY(intern_add(&table->recorded_paths, path, strlen(path), &number));
+	TRY(array_resize(&table->recorded_ids, table->recorded_paths.keys.count));
+	table->recorded_ids.items[number] = *id;
+	return NULL;
+}
+
+static bool is_running_release(const struct dso_table *table)
+{
+	struct utsname names;
+
+	return table->live || (table->kernel.release && !uname(&names) &&
+			       !strcmp(names.release, table->kernel.release));
+}
+
+struct tally_error *dso_open(struct dso_table *table, struct dso *dso)
+{
+	size_t number;
+
+	if (dso->opened)
+		return NULL;
+	dso->opened = true;
+	if (dso->stamp.kind)
+		return symbolizer_stamped_file(table->symbolizer, dso->path, dso->stamp,
+					       &dso->image);
+	if (!dso->build_id.size &&
+	    intern_find(&table->recorded_paths, dso->path, strlen(dso->path), &number))
+		dso->build_id = table->recorded_ids.items[number];
+	if (dso->kind == DSO_MODULE && !dso->build_id.size)
+		dso->path = dso->name; /* perf gives a module's path only when it has a build id */
+	switch (dso->kind) {
+	case DSO_KERNEL:
+	case DSO_MODULE:
+		return symbolizer_kernel(table->symbolizer, table->live ? NULL : &table->kernel,
+					 &dso->image);
+	case DSO_JIT:
+		return symbolizer_jit(table->symbolizer, dso->pid, &dso->image);
+	case DSO_VDSO:
+		if (!dso->build_id.size && !is_running_release(table))
+			return NULL;
+		return symbolizer_file(table->symbolizer, dso->path, &dso->build_id, &dso->image);
+	case DSO_FILE:
+		return symbolizer_file(table->symbolizer, dso->path, &dso->build_id, &dso->image);
+	default:
+		return NULL;
+	}
+}
+
+void dso_table_free(struct dso_table *table)
+{
+	intern_free(&table->keys);
+	intern_free(&table->names);
+	array_free(&table->dsos);
+	intern_free(&table->recorded_paths);
+	array_free(&table->recorded_ids);
+	intern_free(&table->stamped_files);
+	array_free(&table->stamps);
+	arena_free(&table->arena);
+}

@@ -1,0 +1,114 @@
+/* Reading the threads' counts out of the session. */
+#include <string.h>
+
+#include "soft/host/pmu.h"
+
+static bool same_ledger(struct ledger a, struct ledger b)
+{
+	return a.slot == b.slot && a.version == b.version;
+}
+
+/* Returns the ledger that the counts belong to. */
+static struct ledger read_counts(const struct session_view *view, struct session_thread *thread,
+				 uint64_t counts[SOFT_EVENT_COUNT])
+{
+	struct ledger before, after = thread->ledger;
+
+	do {
+		before = after;
+		memcpy(counts, thread->totals[before.version & 1], sizeof(thread->totals[0]));
+		if (before.slot && before.slot <= view->sizes.slot_limit)
+			session_add_slot(view, session_slot(view, before.slot - 1), counts);
+		atomic_thread_fence(memory_order_acquire);
+		after = thread->ledger;
+	} while (!same_ledger(before, after));
+	return after;
+}
+
+static struct tally_error *read_thread(struct soft_pmu *pmu, struct session_thread *shared,
+				       struct thread_progress *progress)
+{
+	uint64_t counts[SOFT_EVENT_COUNT];
+
+	if (!shared->tid)
+		return NULL;
+	if (!progress->index) {
+		TRY(array_push(&pmu->threads, (struct soft_thread){ 0 }));
+		progress->index = pmu->threads.count;
+	}
+
+	struct soft_thread *thread = &pmu->threads.items[progress->index - 1];
+
+	thread->pid = shared->pid;
+	thread->tid = shared->tid;
+	memcpy(thread->comm, shared->comm, sizeof(thread->comm) - 1);
+	if (!progress->ledger.slot && same_ledger(progress->ledger, shared->ledger))
+		return NULL;
+	progress->ledger = read_counts(&pmu->view, shared, counts);
+
+	/* A counter that is being rearmed reads low for a moment. */
+	for (size_t event = 0; event < SOFT_EVENT_COUNT; event++)
+		if ((int64_t)(counts[event] - thread->counts[event]) > 0)
+			thread->counts[event] = counts[event];
+	return NULL;
+}
+
+struct tally_error *soft_pmu_read(struct soft_pmu *pmu, const struct soft_thread **threads,
+				  size_t *count)
+{
+	struct session *shared = pmu->view.shared;
+	size_t started = shared->thread_count;
+
+	TRY(array_resize(&pmu->progress,
+			 MAX(pmu->progress.count, MIN(started, pmu->view.sizes.thread_limit))));
+	for (size_t i = 0; i < pmu->progress.count; i++)
+		TRY(read_thread(pmu, &shared->threads[i], &pmu->progress.items[i]));
+	*threads = pmu->threads.items;
+	*count = pmu->threads.count;
+	return NULL;
+}
+
+const char *soft_pmu_partial_reason(struct soft_pmu *pmu)
+{
+	static const char *const reasons[OBSTACLE_COUNT] = {
+		[OBSTACLE_PRIVILEGED] = "a setuid, setgid or privileged program ran natively",
+		[OBSTACLE_FOREIGN] = "a 32-bit or other non-x86-64 program ran natively",
+		[OBSTACLE_UNREADABLE] = "a program that is not readable ran natively",
+		[OBSTACLE_CUT_OFF] = "a program ran natively, because a change of user, root, "
+				     "namespace or memory limit cut it off from the translator",
+		[OBSTACLE_ARGUMENTS] = "a program ran natively, because its arguments and "
+				       "environment are too near the kernel's size limit",
+		[OBSTACLE_NO_NEW_CODE] =
+			"a program ran natively, because PR_SET_MDWE or a security "
+			"policy forbids memory that is writable and executable",
+		[OBSTACLE_HARD_LIMIT] = "a program was refused memory, because the translator's "
+					"counts against a hard `ulimit -v` that tally inherited",
+		[OBSTACLE_RESOURCES] = "a program ran natively, because the translator could not "
+				       "get memory or a descriptor",
+		[OBSTACLE_USES_GS] = "a program that uses %gs ran natively from there on",
+		[OBSTACLE_INSTRUCTION] = "a program ran natively from an instruction that cannot "
+					 "be translated",
+		[OBSTACLE_SYSTEM_CALL] = "a program ran natively from a system call that cannot be "
+					 "translated",
+		[OBSTACLE_SANDBOX] = "a program ran natively from its seccomp filter on, which "
+				     "would have stopped the translator",
+		[OBSTACLE_ADDRESS] = "a program that needs the translator's addresses ran natively "
+				     "from there on",
+		[OBSTACLE_TOO_MANY_THREADS] = "there were more threads than counters",
+	};
+
+	for (size_t i = OBSTACLE_NONE + 1; i < OBSTACLE_COUNT; i++)
+		if (pmu->view.shared->obstacles[i])
+			return reasons[i];
+	if (pmu->view.shared->launched && !pmu->view.shared->thread_count)
+		return "the translator did not start; check that tally-soft is of the same build "
+		       "as tally";
+	return NULL;
+}
+
+const char *soft_pmu_layout(const struct soft_pmu *pmu)
+{
+	if (pmu->view.shared->settings.aslr)
+		return "random";
+	return pmu->view.shared->layout_slipped ? "partly random" : "fixed";
+}

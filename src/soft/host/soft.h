@@ -1,0 +1,51 @@
+/* The software PMU as the rest of tally sees it: launch a command, and read what it has done. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "soft/abi/event.h"
+
+struct soft_pmu;
+
+struct soft_options {
+	unsigned events; /* a bit for each enum soft_event to count; the others may read 0 */
+	bool aslr;       /* keep address randomisation, and give up repeatable counts */
+	bool profile;    /* count each instruction apart, for profile.h */
+};
+
+struct soft_thread {
+	pid_t pid;
+	pid_t tid;
+	char comm[16];
+	uint64_t counts[SOFT_EVENT_COUNT]; /* since the thread began; they never fall */
+};
+
+/* NULL if this build and machine can translate, or else why not. Cheap. */
+MUST_CHECK struct tally_error *soft_pmu_available(void);
+
+/* One soft_pmu serves one launch. */
+MUST_CHECK struct tally_error *soft_pmu_open(const struct soft_options *options,
+					     struct soft_pmu **pmu);
+
+/* execv(), in the command's process. Returns only on failure, with an errno. */
+int soft_pmu_exec(struct soft_pmu *pmu, const char *path, char *const argv[]);
+
+/*
+ * Every thread that the command has had, in order of creation, while it runs or after. A thread
+ * keeps its index from one read to the next. The array lives until the next read.
+ */
+MUST_CHECK struct tally_error *soft_pmu_read(struct soft_pmu *pmu,
+					     const struct soft_thread **threads, size_t *count);
+
+/* Why part of the command ran uncounted, or NULL if none did. */
+const char *soft_pmu_partial_reason(struct soft_pmu *pmu);
+
+/*
+ * How the command's addresses were chosen, once it has ended: "fixed", "random" as was asked, or
+ * "partly random" where not all could be fixed. Baselines store these words.
+ */
+const char *soft_pmu_layout(const struct soft_pmu *pmu);
+
+/* Takes NULL. */
+void soft_pmu_close(struct soft_pmu *pmu);

@@ -1,0 +1,118 @@
+/* The instructions that the dispatcher has carried out: system calls, and cpuid. */
+#include <asm/prctl.h>
+#include <cpuid.h>
+
+#include "translator/arch/x86_64/decoder.h"
+#include "translator/arch/x86_64/tiles.h"
+#include "translator/linux/process/syscalls.h"
+
+enum {
+	REQUEST_FEATURE = 0x1023, /* ARCH_REQ_XCOMP_PERM */
+	SHADOW_STACK_ENABLE = 0x5001,
+	EXTENDED_FEATURE_LEAF = 7,
+	NEWEST_FEATURE_SUBLEAF = 1,
+};
+
+/* SHA512, SM3, SM4, RAO-INT, CMPCCXADD, AMX-FP16, AVX-IFMA and MOVRS. */
+#define HIDDEN_IN_EAX (0xfU | 1U << 7 | 1U << 21 | 1U << 23 | 1U << 31)
+
+/* AVX-VNNI-INT8, AVX-NE-CONVERT, AMX-COMPLEX, AVX-VNNI-INT16, AVX10 and APX. */
+#define HIDDEN_IN_EDX (1U << 4 | 1U << 5 | 1U << 8 | 1U << 10 | 1U << 19 | 1U << 21)
+
+/* The program sees the real processor, less the instructions that the decoder cannot read. */
+static void emulate_cpuid(struct thread *thread)
+{
+	uint64_t *registers = thread->registers;
+	unsigned leaf = (unsigned)registers[RAX], subleaf = (unsigned)registers[RCX];
+	unsigned eax, ebx, ecx, edx;
+
+	__cpuid_count(leaf, subleaf, eax, ebx, ecx, edx);
+	if (leaf == EXTENDED_FEATURE_LEAF && subleaf == NEWEST_FEATURE_SUBLEAF) {
+		eax &= ~HIDDEN_IN_EAX;
+		edx &= ~HIDDEN_IN_EDX;
+	}
+	registers[RAX] = eax;
+	registers[RBX] = ebx;
+	registers[RCX] = ecx;
+	registers[RDX] = edx;
+}
+
+static long emulate_arch_prctl(struct thread *thread, const struct call *call)
+{
+	switch ((int)call->args[0]) {
+	case ARCH_SET_GS:
+		return syscall_refuse(thread, OBSTACLE_USES_GS);
+	case ARCH_GET_GS:
+		return guest_write(call->args[1], &(uint64_t){ 0 }, sizeof(uint64_t)) ? 0 : -EFAULT;
+	case ARCH_SET_CPUID:
+		return syscall_refuse(thread, OBSTACLE_SYSTEM_CALL);
+	case REQUEST_FEATURE:
+		return tiles_request(thread, call);
+	case SHADOW_STACK_ENABLE:
+		return -EOPNOTSUPP;
+	default:
+		return guest_syscall(call);
+	}
+}
+
+/* The few 32-bit calls that small 64-bit programs make, and that mean the same in both tables. */
+static long route_legacy(struct thread *thread)
+{
+	static const uint16_t numbers[][2] = {
+		{ 1, SYS_exit },    { 3, SYS_read },         { 4, SYS_write },
+		{ 20, SYS_getpid }, { 252, SYS_exit_group },
+	};
+	const uint64_t *registers = thread->registers;
+	struct call call = { { (uint32_t)registers[RBX], (uint32_t)registers[RCX],
+			       (uint32_t)registers[RDX] } };
+
+	for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+		call.number = numbers[i][1];
+		if (numbers[i][0] == (uint32_t)registers[RAX])
+			return syscall_route(thread, &call, 0);
+	}
+	return syscall_refuse(thread, OBSTACLE_SYSTEM_CALL);
+}
+
+static long route_modern(struct thread *thread, uint64_t return_address)
+{
+	static const enum reg order[] = { RDI, RSI, RDX, R10, R8, R9 };
+	struct call call = { .number = (int)thread->registers[RAX] };
+
+	for (size_t i = 0; i < COUNT_OF(order); i++)
+		call.args[i] = (long)thread->registers[order[i]];
+	return call.number == SYS_arch_prctl ? emulate_arch_prctl(thread, &call)
+					     : syscall_route(thread, &call, return_address);
+}
+
+void arch_end_syscall(struct thread *thread, uint64_t return_address, long result)
+{
+	thread->registers[RAX] = result;
+	thread->registers[RCX] = return_address;
+	thread->registers[R11] = thread->flags;
+	thread->pc = return_address;
+}
+
+bool arch_emulate(struct thread *thread, unsigned variant, uint64_t next_pc)
+{
+	if (variant == VARIANT_CPUID) {
+		emulate_cpuid(thread);
+		thread->pc = next_pc;
+		return true;
+	}
+
+	long result =
+		variant == VARIANT_SYSCALL ? route_modern(thread, next_pc) : route_legacy(thread);
+
+	if (syscall_must_repeat(result))
+		return false;
+	if (result == SYSCALL_RESTARTED || result == SYSCALL_JUMPED)
+		return true;
+	if (variant == VARIANT_SYSCALL) {
+		arch_end_syscall(thread, next_pc, result);
+	} else {
+		thread->registers[RAX] = result;
+		thread->pc = next_pc;
+	}
+	return true;
+}

@@ -1,0 +1,112 @@
+#include "translator/arch/x86_64/vector_state.h"
+
+#include <cpuid.h>
+
+#include "translator/arch/x86_64/switch.h"
+#include "translator/arch/x86_64/tiles.h"
+
+enum {
+	VECTOR_FEATURES = 0xe7,
+	PROTECTION_KEY_FEATURE = 1 << 9,
+	LEGACY_FEATURE_COUNT = 2,
+	LEGACY_AND_HEADER_SIZE = 576,
+	FEATURE_LEAF = 0xd,
+	MXCSR_AT = 24,
+	DEFAULT_MXCSR = 0x1f80,
+	DESCRIPTION_AT = 464, /* bytes that XSAVE leaves to software */
+};
+
+static void save(void *state, uint32_t features)
+{
+	__asm__ volatile("xsave64 (%0)" : : "r"(state), "a"(features), "d"(0) : "memory");
+}
+
+static void vector_state_reset(void)
+{
+	static const struct {
+		uint8_t bytes[4096];
+	} __attribute__((aligned(64)))
+	initial = { .bytes = { [MXCSR_AT] = DEFAULT_MXCSR & 0xff, DEFAULT_MXCSR >> 8 } };
+
+	__asm__ volatile("xrstor64 %0" : : "m"(initial), "a"(VECTOR_FEATURES), "d"(0) : "memory");
+}
+
+static uint32_t frame_features(void)
+{
+	uint32_t low, high;
+
+	__asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+	return low & (VECTOR_FEATURES | PROTECTION_KEY_FEATURE | TILE_FEATURES);
+}
+
+static void reset_tiles(uint32_t features)
+{
+	if (features & TILE_FEATURES)
+		tiles_release();
+}
+
+void vector_state_reset_for_handler(void)
+{
+	vector_state_reset();
+	reset_tiles(frame_features());
+}
+
+/* CPUID is slow in a virtual machine, so it is asked once, and only if a signal comes. */
+static uint32_t frame_size(uint32_t features)
+{
+	static _Atomic uint32_t sizes[2];
+	_Atomic uint32_t *known = &sizes[!!(features & TILE_DATA_FEATURE)];
+	uint32_t end = LEGACY_AND_HEADER_SIZE;
+
+	if (*known)
+		return *known;
+	for (unsigned i = LEGACY_FEATURE_COUNT; features >> i; i++) {
+		unsigned size, offset, ecx, edx;
+
+		if (features >> i & 1) {
+			__cpuid_count(FEATURE_LEAF, i, size, offset, ecx, edx);
+			end = MAX(end, offset + size);
+		}
+	}
+	*known = end;
+	return end;
+}
+
+size_t vector_state_save_for_frame(struct frame_state *state, bool with_tiles)
+{
+	uint32_t features = frame_features() & ~(with_tiles ? 0U : TILE_DATA_FEATURE);
+	uint32_t size = frame_size(features), closing = FP_XSTATE_MAGIC2;
+	struct _fpx_sw_bytes description = { .magic1 = FP_XSTATE_MAGIC1,
+					     .extended_size = size + (uint32_t)sizeof(closing),
+					     .xstate_bv = features,
+					     .xstate_size = size };
+
+	memset(state, 0, size);
+	save(state, features);
+	memcpy(state->bytes + DESCRIPTION_AT, &description, sizeof(description));
+	memcpy(state->bytes + size, &closing, sizeof(closing));
+	return description.extended_size;
+}
+
+uint64_t vector_state_features_of(const void *frame)
+{
+	const struct _fpx_sw_bytes *description =
+		(const void *)((const char *)frame + DESCRIPTION_AT);
+
+	return frame && description->magic1 == FP_XSTATE_MAGIC1 ? description->xstate_bv : 0;
+}
+
+/* The handler may have been the first to use the tiles, and then the frame does not have them. */
+bool vector_state_restore_from_frame(uint64_t address)
+{
+	struct _fpx_sw_bytes description;
+	uint32_t features = frame_features();
+
+	if (address && !guest_read(&description, address + DESCRIPTION_AT, sizeof(description)))
+		return false;
+	reset_tiles(features);
+	if (address && description.magic1 == FP_XSTATE_MAGIC1)
+		return guest_xrstor((const void *)address, description.xstate_bv & features);
+	vector_state_reset();
+	return !address || guest_fxrstor((const void *)address);
+}

@@ -1,0 +1,50 @@
+#include "translator/linux/paths.h"
+
+#include <fcntl.h>
+
+#include "translator/core/code_map.h"
+
+const char *path_last_part(const char *path)
+{
+	const char *part = path + strlen(path);
+
+	while (part > path && part[-1] != '/')
+		part--;
+	return part;
+}
+
+char *path_with_number(char *path, const char *folder, unsigned number)
+{
+	size_t length = strlen(folder);
+
+	memcpy(path, folder, length + 1);
+	for (unsigned rest = number; rest >= 10; rest /= 10)
+		length++;
+	path[++length] = '\0';
+	for (char *digit = path + length; digit > path + strlen(folder); number /= 10)
+		*--digit = (char)('0' + number % 10);
+	return path + length;
+}
+
+bool path_of_link(int folder, const char *link, char path[PATH_MAX])
+{
+	long length = kernel_call(SYS_readlinkat, folder, link, path, PATH_MAX - 1);
+
+	path[MAX(length, 0)] = '\0';
+	return length > 0;
+}
+
+bool path_of_descriptor(int fd, char path[PATH_MAX])
+{
+	char link[64];
+
+	path_with_number(link, "/proc/thread-self/fd/", (unsigned)fd);
+	return path_of_link(AT_FDCWD, link, path);
+}
+
+uint32_t file_of_descriptor(int fd)
+{
+	char path[PATH_MAX];
+
+	return process.wants.file_names && path_of_descriptor(fd, path) ? file_number(path) : 0;
+}

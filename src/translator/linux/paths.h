@@ -1,0 +1,16 @@
+/* Paths, without libc. */
+#pragma once
+
+#include "translator/core/runtime.h"
+
+const char *path_last_part(const char *path);
+
+/* Writes a folder's name and a number after it, and returns the end. */
+char *path_with_number(char *path, const char *folder, unsigned number);
+
+/* These set `path` to what a link or a descriptor refers to, or to "" and return false. */
+bool path_of_link(int folder, const char *link, char path[PATH_MAX]);
+bool path_of_descriptor(int fd, char path[PATH_MAX]);
+
+/* What mapping.file is to be for a descriptor. */
+uint32_t file_of_descriptor(int fd);

@@ -1,0 +1,46 @@
+/* The program's system calls. Most go straight to the kernel. */
+#pragma once
+
+#include "translator/linux/arch.h"
+
+/* Makes or emulates a call. `return_address` is where a new task is to go on too. */
+long syscall_route(struct thread *thread, struct call *call, uint64_t return_address);
+
+/* Whether a call with this result is to be tried again, as though it had never run. */
+bool syscall_must_repeat(long result);
+
+/* In tasks.c. */
+
+/* Makes `thread` the calling task's, with its ids and the stack for catching signals. */
+void task_adopt(struct thread *thread);
+
+/* fork(), vfork(), clone() and clone3(). */
+long task_clone(struct thread *thread, const struct call *call, uint64_t return_address);
+
+/* exit() and exit_group(). They return only if a signal came first. */
+long task_exit(struct thread *thread, const struct call *call);
+
+/* `thread` has given a name to `whom`, or to itself. */
+void task_note_name(struct thread *thread, struct session_thread *whom, const char comm[16]);
+void task_note_own_name(struct thread *thread, bool by_exec);
+
+/* In exec.c. */
+long emulate_exec(struct thread *thread, const struct call *call);
+
+/* In proc_files.c: calls that take a path, which may be one in /proc. */
+long emulate_path_call(struct thread *thread, struct call *call);
+long emulate_write(struct thread *thread, const struct call *call);
+
+/* Keeps hold of the program's file, without a descriptor. */
+void proc_remember_exe(int fd);
+
+enum exe_use {
+	EXE_TO_SHOW,
+	EXE_TO_OPEN,
+};
+
+/* Sets `exe` to the program's file, if `path` is the `exe` link of a translated process. */
+bool proc_find_exe(int folder, const char *path, enum exe_use use, char exe[PATH_MAX]);
+
+/* In seccomp.c: seccomp(), and prctl(PR_SET_SECCOMP). */
+long emulate_seccomp(struct thread *thread, const struct call *call);

@@ -1,0 +1,27 @@
+/* Each thread's counters, and the sites that give them their meaning. */
+#pragma once
+
+#include "translator/core/tool.h"
+
+/* The thread's slot in the session is mapped a second time, as a part of the thread. */
+struct slot counters_of(const struct thread *thread);
+void counters_read(struct thread *thread, uint64_t counts[SOFT_EVENT_COUNT]);
+
+/* The probe that bumps a site's counter, which for site 0 is none; and the way back. */
+struct probe counters_probe(uint32_t site);
+uint32_t counters_site_of(struct probe probe);
+bool counters_own(struct probe probe);
+
+/* Has `handler` called when a counter goes below zero. Before any code is translated. */
+typedef void counter_alarm(struct thread *thread, const struct whereabouts *found, uint32_t site);
+void counters_set_alarms(counter_alarm *handler);
+
+/* In sites.c. */
+
+/* Whether a step is one of an event. The taking of a conditional branch has a site of its own. */
+bool step_counts_as(struct step step, enum soft_event event);
+
+void sites_start(void);
+void sites_narrow(uint64_t pc, struct run_rules *rules);
+struct plan sites_plan(const struct block *block);
+void sites_recount(struct thread *thread, struct probe probe, struct stretch steps, int change);

@@ -1,0 +1,17 @@
+/* Sending messages to tally. All threads of all processes take turns at one buffer. */
+#pragma once
+
+#include "soft/abi/message.h"
+#include "translator/core/thread.h"
+
+/* Room for a message from `thread`, with its header set; NULL if it has to be dropped. */
+void *stream_begin(const struct thread *thread, enum message_type type, size_t room);
+void stream_end(struct message *message, size_t size);
+
+/* Wakes tally, if it is waiting. */
+void stream_ring_doorbell(void);
+
+/* False once tally has stopped listening. */
+bool stream_is_read(const struct thread *thread);
+
+uint64_t clock_ns(int clock);

@@ -1,0 +1,64 @@
+#include "translator/tools/vdso.h"
+
+static struct {
+	uint64_t start;
+	uint64_t size; /* 0 if all of it is counted */
+	const Elf64_Sym *symbols;
+	size_t symbol_count;
+	const char *names;
+} vdso;
+
+/* It is mapped whole, with its section headers last, and is linked at address 0. */
+void vdso_start(void)
+{
+	uint64_t address = process.vdso;
+	const Elf64_Ehdr *header = (const void *)address;
+
+	if (!address)
+		return;
+
+	const Elf64_Shdr *sections = (const void *)(address + header->e_shoff);
+	uint64_t end = page_up((uint64_t)(sections + header->e_shnum));
+
+	for (size_t i = 0; i < header->e_shnum && !process.settings.aslr; i++) {
+		if (sections[i].sh_type != SHT_DYNSYM)
+			continue;
+		vdso.start = address;
+		vdso.size = end - address;
+		vdso.symbols = (const void *)(address + sections[i].sh_offset);
+		vdso.symbol_count = sections[i].sh_size / sizeof(Elf64_Sym);
+		vdso.names = (const char *)address + sections[sections[i].sh_link].sh_offset;
+	}
+}
+
+static bool is_steady(const char *name)
+{
+	return !strcmp(name, "__vdso_time") || !strcmp(name, "__vdso_getcpu") ||
+	       !strcmp(name, "__vdso_clock_getres");
+}
+
+enum vdso_role vdso_role_of(uint64_t pc)
+{
+	uint64_t offset = pc - vdso.start;
+	enum vdso_role role = VDSO_SILENT;
+
+	if (offset >= vdso.size)
+		return VDSO_COUNTED;
+	for (const Elf64_Sym *symbol = vdso.symbols; symbol < vdso.symbols + vdso.symbol_count;
+	     symbol++) {
+		if (offset - symbol->st_value < symbol->st_size &&
+		    is_steady(vdso.names + symbol->st_name))
+			return VDSO_COUNTED;
+		if (offset == symbol->st_value)
+			role = VDSO_ENTRY;
+	}
+	return role;
+}
+
+void vdso_narrow(uint64_t pc, struct run_rules *rules)
+{
+	rules->fence = vdso.start;
+	rules->fence_size = vdso.size;
+	if (vdso_role_of(pc) == VDSO_ENTRY)
+		rules->run_steps = 1;
+}

@@ -1,0 +1,19 @@
+/*
+ * The kernel's code in user space. Reading the clock there takes more instructions when a tick or a
+ * whole second falls inside it. For repeatable counts, such a call counts only as its return.
+ */
+#pragma once
+
+#include "translator/core/tool.h"
+
+enum vdso_role {
+	VDSO_COUNTED, /* as all other code is */
+	VDSO_ENTRY,   /* the instruction that stands for a whole call */
+	VDSO_SILENT,
+};
+
+void vdso_start(void);
+enum vdso_role vdso_role_of(uint64_t pc);
+
+/* Keeps each role in blocks of its own. */
+void vdso_narrow(uint64_t pc, struct run_rules *rules);

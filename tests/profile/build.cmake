@@ -1,0 +1,1 @@
+target_link_libraries(profile_recording_test PRIVATE tally::recording)
