@@ -1,5 +1,5 @@
 # tally_core needs only libc, and is what libtally is cut from.
-tally_glob(core_sources base/*.c machine/*.c machine/vendor/*.c event/*.c metric/*.c
+tally_glob(core_sources base/*.c model/setup.c machine/*.c machine/vendor/*.c event/*.c metric/*.c
   record/*.c target/*.c kernel/*.c soft/abi/*.c soft/host/*.c launch/*.c count/*.c sample/*.c
   doctor/*.c)
 add_library(tally_core_objects OBJECT ${core_sources})

@@ -12,11 +12,14 @@ static const char *const events[SOFT_EVENT_COUNT][2] = {
 	[SOFT_INDIRECT_BRANCHES] = { "indirect-branches", "Jumps and calls through a pointer" },
 	[SOFT_LOADS] = { "loads", "Instructions that read memory" },
 	[SOFT_STORES] = { "stores", "Instructions that write memory" },
+	[SOFT_SYSCALLS] = { "syscalls", "System calls" },
+	[SOFT_ATOMICS] = { "atomics", "Locked instructions" },
+	[SOFT_STRING_BYTES] = { "string-bytes", "Bytes that rep instructions move or scan" },
 };
 
 static struct tally_error *describe(struct pmu *pmu)
 {
-	for (unsigned i = 0; i < SOFT_EVENT_COUNT; i++) {
+	for (unsigned i = 0; i < SOFT_CYCLES; i++) {
 		struct pmu_alias alias = {
 			.name = events[i][0],
 			.description = events[i][1],

@@ -41,7 +41,7 @@ struct tally_error *function_counts_exact(struct function_counts *functions, con
 	const struct soft_profile_entry *entries;
 	size_t count;
 
-	TRY(soft_pmu_read_profile(pmu, &entries, &count));
+	TRY(soft_pmu_read_profile(pmu, SOFT_INSTRUCTIONS, &entries, &count));
 	TRY(feed_open_exact(&feed, NULL, entries, count));
 	TRY(profile_fold(&profile, &feed));
 	return take_stacks(functions, program, &profile);

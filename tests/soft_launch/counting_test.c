@@ -119,7 +119,7 @@ static void check_profile(const char *program, uint64_t instructions, uint64_t m
 	size_t count;
 
 	run(pmu, COMMAND(program));
-	assert_ok(soft_pmu_read_profile(pmu, &entries, &count));
+	assert_ok(soft_pmu_read_profile(pmu, SOFT_INSTRUCTIONS, &entries, &count));
 	for (size_t i = 0; i < count; i++) {
 		assert_string_equal(strrchr(entries[i].path, '/'), strrchr(program, '/'));
 		assert_true(!i || entries[i].offset > entries[i - 1].offset);

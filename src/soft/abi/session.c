@@ -87,9 +87,13 @@ void session_add_slot(const struct session_view *view, struct slot slot,
 
 	for (uint32_t site = 1; site < site_count; site++) {
 		uint64_t executions = slot_executions(slot, site);
+		const struct site_key *key = &view->sites[site].key;
+		unsigned other = key->other;
 
-		for (size_t event = 0; executions && event < SOFT_EVENT_COUNT; event++)
-			counts[event] += executions * view->sites[site].key.events[event];
+		for (size_t event = 0; executions && event < STEP_EVENT_COUNT; event++)
+			counts[event] += executions * key->events[event];
+		if (other && other < SOFT_EVENT_COUNT)
+			counts[other] += executions;
 	}
 }
 

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdatomic.h>
 
+#include "model/setup.h"
 #include "soft/abi/event.h"
 #include "soft/abi/trigger.h"
 
@@ -42,14 +43,19 @@ enum obstacle {
 	OBSTACLE_COUNT,
 };
 
+/* So many events follow from an instruction alone. The others come from running a trace. */
+enum {
+	STEP_EVENT_COUNT = SOFT_STRING_BYTES
+};
+
 /*
  * What one counter stands for: each time it is bumped, `events` happened. Blocks of code with the
  * same events share a site, unless an exact profile gives each its place.
  */
 struct site_key {
-	uint8_t events[SOFT_EVENT_COUNT];
-	uint8_t way; /* spreads equal blocks over counters, so that their updates overlap */
-	uint16_t unused;
+	uint8_t events[STEP_EVENT_COUNT];
+	uint8_t way : 2;   /* spreads equal blocks over counters, so that their updates overlap */
+	uint8_t other : 6; /* a later event, of which each bump is one grain; or 0 */
 	uint32_t file;
 	uint64_t offset;
 	uint64_t starts; /* bit N: an instruction starts at offset + N */
@@ -120,6 +126,7 @@ struct session_settings {
 	int store_id; /* see store.h; -1 for none */
 	struct session_sizes sizes;
 	uint32_t events;
+	struct model_setup model;
 	uint32_t cache_size;
 	bool loop_is_fast; /* the instruction: on AMD processors, and not on Intel's */
 	bool aslr;

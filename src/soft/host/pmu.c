@@ -185,6 +185,7 @@ struct tally_error *soft_pmu_open(const struct soft_options *options, struct sof
 		.launcher = getpid(),
 		.sizes = choose_sizes(options),
 		.events = options->events | (options->profile ? 1U << SOFT_INSTRUCTIONS : 0),
+		.model = options->model.version ? options->model : model_setup_usual(),
 		.loop_is_fast = is_amd(),
 		.aslr = options->aslr,
 		.profile = options->profile,

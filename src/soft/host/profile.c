@@ -27,10 +27,18 @@ static void sum_executions(const struct session_view *view, uint64_t *executions
 	}
 }
 
-static struct tally_error *add_site(struct soft_pmu *pmu, struct site_key key, uint64_t executions)
+static struct tally_error *add_site(struct soft_pmu *pmu, enum soft_event event,
+				    struct site_key key, uint64_t executions)
 {
 	const char *path = soft_pmu_file_path(pmu, key.file);
 
+	if (event != SOFT_INSTRUCTIONS) {
+		uint64_t weight =
+			(int)event < STEP_EVENT_COUNT ? key.events[event] : key.other == event;
+		struct soft_profile_entry entry = { path, key.offset, weight * executions };
+
+		return weight ? array_push(&pmu->profile, entry) : NULL;
+	}
 	for (uint64_t starts = key.starts; starts; starts &= starts - 1) {
 		uint64_t offset = key.offset + (unsigned)__builtin_ctzll(starts);
 
@@ -41,7 +49,7 @@ static struct tally_error *add_site(struct soft_pmu *pmu, struct site_key key, u
 }
 
 /* Blocks overlap, and the rest of one that faulted is taken back with a negative count. */
-static size_t merge_entries(struct soft_profile_entry *entries, size_t count)
+static size_t merge_entries(struct soft_profile_entry *entries, size_t count, enum soft_event event)
 {
 	size_t kept = 0;
 
@@ -52,13 +60,13 @@ static size_t merge_entries(struct soft_profile_entry *entries, size_t count)
 			sum.count += entries[i].count;
 		if (kept && !strcmp(entries[kept - 1].path, sum.path))
 			sum.path = entries[kept - 1].path;
-		if ((int64_t)sum.count > 0)
+		if ((int64_t)sum.count > 0 || (sum.count && event != SOFT_INSTRUCTIONS))
 			entries[kept++] = sum;
 	}
 	return kept;
 }
 
-struct tally_error *soft_pmu_read_profile(struct soft_pmu *pmu,
+struct tally_error *soft_pmu_read_profile(struct soft_pmu *pmu, enum soft_event event,
 					  const struct soft_profile_entry **entries, size_t *count)
 {
 	uint32_t site_count = session_site_count(&pmu->view);
@@ -72,9 +80,9 @@ struct tally_error *soft_pmu_read_profile(struct soft_pmu *pmu,
 	pmu->profile.count = 0;
 	for (uint32_t site = 1; site < site_count; site++)
 		if (executions[site])
-			TRY(add_site(pmu, pmu->view.sites[site].key, executions[site]));
+			TRY(add_site(pmu, event, pmu->view.sites[site].key, executions[site]));
 	array_sort(&pmu->profile, compare_entries);
 	*entries = pmu->profile.items;
-	*count = merge_entries(pmu->profile.items, pmu->profile.count);
+	*count = merge_entries(pmu->profile.items, pmu->profile.count, event);
 	return NULL;
 }

@@ -14,7 +14,11 @@ struct soft_profile_entry {
  * Read it once the command has ended: the counts then add up to its instructions, even after
  * SIGKILL. Code past the limit of two million blocks is summed under "//unknown". The array lives
  * until the next call or soft_pmu_close().
+ *
+ * Any other `event` that was counted may be given for a stretch of code at its first instruction,
+ * and taken back in part by a later entry whose count wraps around. Only sums over whole functions
+ * have a meaning then, and those of cycles add up to the total only to within rounding.
  */
-MUST_CHECK struct tally_error *soft_pmu_read_profile(struct soft_pmu *pmu,
+MUST_CHECK struct tally_error *soft_pmu_read_profile(struct soft_pmu *pmu, enum soft_event event,
 						     const struct soft_profile_entry **entries,
 						     size_t *count);

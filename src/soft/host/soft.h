@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "model/setup.h"
 #include "soft/abi/event.h"
 
 struct soft_pmu;
@@ -12,6 +13,7 @@ struct soft_options {
 	unsigned events; /* a bit for each enum soft_event to count; the others may read 0 */
 	bool aslr;       /* keep address randomisation, and give up repeatable counts */
 	bool profile;    /* count each instruction apart, for profile.h */
+	struct model_setup model; /* for the modelled events; all zeroes is the usual one */
 };
 
 struct soft_thread {

@@ -216,7 +216,7 @@ static int64_t serve(struct thread *thread, const struct whereabouts *found, uin
 	struct window *window =
 		&sampling_of(thread)
 			 ->windows[(size_t)site * process.settings.sampler_count + sampler];
-	int64_t weight = process.view.sites[site].key.events[event];
+	int64_t weight = event < STEP_EVENT_COUNT ? process.view.sites[site].key.events[event] : 0;
 	int64_t executions = slot_executions(counters_of(thread), site);
 
 	if (!weight)

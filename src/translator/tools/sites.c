@@ -19,7 +19,7 @@ union key {
 };
 
 enum {
-	EVENT_WORDS = (SOFT_EVENT_COUNT + sizeof(uint64_t) - 1) / sizeof(uint64_t)
+	EVENT_WORDS = (STEP_EVENT_COUNT + sizeof(uint64_t) - 1) / sizeof(uint64_t)
 };
 
 /* The start of the key of each kind of step, with the events that are asked for. */
@@ -172,7 +172,7 @@ struct plan sites_plan(const struct block *block)
 	    step_branch(steps[block->step_count - 1]) == PERF_BR_COND)
 		plan.when_taken = counters_probe(
 			site_for((union key){ { .events[SOFT_TAKEN_BRANCHES] = 1,
-						.way = (uint8_t)(block_number(block) % WAYS) } }));
+						.way = block_number(block) % WAYS & 3U } }));
 	return plan;
 }
 
