@@ -251,7 +251,7 @@ static struct tally_error *parse_events(struct explain_options *options, struct 
 	TRY(context_source_mode(&options->context, &mode));
 	TRY(context_open_machine(&options->context, &machine));
 	TRY(events_new(machine, list));
-	(*list)->prefer_soft = mode == SOURCE_MODE_SOFT;
+	events_set_mode(*list, mode);
 	TRY(add_event_strings(&options->specs, *list));
 	TRY(events_regroup(*list));
 	array_for_each(event, &(*list)->events)

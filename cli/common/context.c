@@ -5,6 +5,8 @@
 #include <strings.h>
 
 #include "common/message.h"
+#include "event/emulated.h"
+#include "event/geometry.h"
 
 struct tally_error *context_open_machine(const struct context_options *options,
 					 struct tally_machine **machine)
@@ -44,8 +46,25 @@ struct tally_error *context_source_mode(const struct context_options *options,
 				 options->source ? "--source" : "TALLY_SOURCE");
 }
 
+struct tally_error *context_shape_caches(const struct context_options *options,
+					 struct tally_events *list)
+{
+	for (enum cache_level level = 0; level < CACHE_LEVEL_COUNT; level++) {
+		if (!options->caches[level])
+			continue;
+		TRY(cache_shape_parse(options->caches[level], level, &list->model.caches[level]));
+		if (!events_have_modelled(list))
+			return error_with_remedy(
+				error_input(
+					"--%s shapes a modelled cache, and no event is modelled",
+					cache_level_name(level)),
+				"name one such as cycles or L1-dcache-load-misses, with --soft");
+	}
+	return NULL;
+}
+
 void note_event_warnings(const struct tally_events *list)
 {
 	array_for_each(warning, &list->warnings)
-		note("warning: %s", *warning);
+		note("warning: %s%s", *warning, soft_hint_for(*warning));
 }

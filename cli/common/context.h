@@ -8,6 +8,7 @@ struct context_options {
 	const char *machine;
 	const char *events_dir;
 	const char *source;
+	const char *caches[CACHE_LEVEL_COUNT];
 	bool soft;
 	bool aslr;
 };
@@ -20,11 +21,18 @@ struct context_options {
 		    "vendor event and metric tables (or TALLY_EVENTS_DIR)")
 #define OPTS_SOURCE(type)                                                \
 	OPT(TEXT, 0, "source", "auto|kernel|soft", type, context.source, \
-	    "who counts instructions and branches (or TALLY_SOURCE)"),   \
-		OPT(FLAG, 0, "soft", NULL, type, context.soft, "short for --source soft")
+	    "who counts the processor's events (or TALLY_SOURCE)"),      \
+		OPT(FLAG, 0, "soft", NULL, type, context.soft,           \
+		    "short for --source soft; it models cycles and misses")
 #define OPT_ASLR(type)                                 \
 	OPT(FLAG, 0, "aslr", NULL, type, context.aslr, \
 	    "keep address randomisation under the software PMU")
+#define OPT_CACHE(type, level, help) \
+	OPT(TEXT, 0, #level, "SIZE,WAYS,LINE", type, context.caches[CACHE_##level], help)
+#define OPTS_GEOMETRY(type)                                                \
+	OPT_CACHE(type, I1, "the modelled instruction cache (32K,8,64)"),  \
+		OPT_CACHE(type, D1, "the modelled data cache (32K,8,64)"), \
+		OPT_CACHE(type, LL, "the modelled last-level cache (8M,16,64)")
 
 MUST_CHECK struct tally_error *context_open_machine(const struct context_options *options,
 						    struct tally_machine **machine);
@@ -32,6 +40,10 @@ MUST_CHECK struct tally_error *context_open_machine(const struct context_options
 /* From the options, TALLY_SOURCE, and whether the program was started as perf. */
 MUST_CHECK struct tally_error *context_source_mode(const struct context_options *options,
 						   enum source_mode *mode);
+
+/* Gives the list's models the caches that the options ask for. It must then have one. */
+MUST_CHECK struct tally_error *context_shape_caches(const struct context_options *options,
+						    struct tally_events *list);
 
 /* Prints what the parser accepted but doubts. */
 void note_event_warnings(const struct tally_events *list);

@@ -63,6 +63,7 @@ static const struct option_spec option_table[] = {
 	OPTS_TARGET(struct cpc_options),
 	OPTS_SOURCE(struct cpc_options),
 	OPT_ASLR(struct cpc_options),
+	OPTS_GEOMETRY(struct cpc_options),
 	OPTS_MACHINE(struct cpc_options),
 	OPT_END,
 };
@@ -153,6 +154,7 @@ static struct tally_error *prepare(struct cpc *cpc, enum source_mode mode)
 	TRY(target_resolve(&options->target, cpc->machine, options->command, &cpc->target));
 	TRY(events_build(cpc->machine, mode, target_is_command(&cpc->target), probes_add_events,
 			 &cpc->probes, &cpc->events));
+	TRY(context_shape_caches(&options->context, cpc->events));
 	TRY(signals_ignore_write_failures());
 	TRY(signals_take_over());
 	TRY(open_probes(cpc));

@@ -45,6 +45,7 @@ static struct tally_error *open_sampler(struct recorder *recorder)
 			   &recorder->target));
 	choice.launched = target_is_command(&recorder->target);
 	TRY(sample_events_build(recorder->machine, &choice, &options->settings, &recorder->events));
+	TRY(context_shape_caches(&options->context, recorder->events));
 	file_limit_raise();
 	return sampler_open(
 		&(struct sampler_options){

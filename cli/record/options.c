@@ -169,6 +169,7 @@ static const struct option_spec option_table[] = {
 	OPT_CALL('c', "count", "N", take_period, "one sample in every N events"),
 	OPTS_SOURCE(struct record_options),
 	OPT_ASLR(struct record_options),
+	OPTS_GEOMETRY(struct record_options),
 	OPTS_MACHINE(struct record_options),
 	OPT_HEADING("Whom"),
 	OPTS_TARGET(struct record_options),

@@ -5,7 +5,7 @@ void reading_remark(const struct tally_reading *reading, struct text *out)
 	size_t start = out->length;
 
 	if (reading->flags & TALLY_EMULATED)
-		text_append_string(out, "emulated");
+		text_append_string(out, reading->flags & TALLY_MODELLED ? "modelled" : "emulated");
 	if (reading->flags & TALLY_USER_ONLY)
 		text_printf(out, "%suser space only", out->length > start ? ", " : "");
 	if (reading->note && reading->status != TALLY_NOT_SUPPORTED)

@@ -20,6 +20,14 @@ static const char *const detail_events[] = {
 	"L1-dcache-prefetches,L1-dcache-prefetch-misses",
 };
 
+/* Those of them that the software PMU models, and then the rest of what it does. */
+static const char *const modelled_detail_events[COUNT_OF(detail_events)] = {
+	"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses",
+	"L1-icache-load-misses,dTLB-load-misses",
+	"L1-dcache-stores,L1-dcache-store-misses,LLC-stores,LLC-store-misses,cache-references,"
+	"cache-misses",
+};
+
 static struct tally_error *add_topdown_defaults(struct tally_events *list, struct pmu *pmu)
 {
 	static const char *const names[] = { "slots", "topdown-retiring", "topdown-bad-spec",
@@ -47,13 +55,29 @@ static struct tally_error *add_defaults(const struct target *target, struct tall
 
 	TRY(events_add(list, target->cpus.count ? "cpu-clock" : "task-clock"));
 	TRY(events_add(list, "context-switches,cpu-migrations,page-faults,cycles"));
-	for (size_t i = 0; i < COUNT_OF(stalls); i++)
+	for (size_t i = 0; i < COUNT_OF(stalls) && !list->use_models; i++)
 		if (pmu_has_alias(cores[0], stalls[i]))
 			TRY(events_add(list, stalls[i]));
 	TRY(events_add(list, "instructions,branches,branch-misses"));
 	for (size_t i = 0; i < list->machine->core_pmu_count && !list->prefer_soft; i++)
 		if (!list->only_core || list->only_core == cores[i])
 			TRY(add_topdown_defaults(list, cores[i]));
+	return NULL;
+}
+
+/* The models are slow, so the default events use them only with -d. */
+static struct tally_error *add_unnamed(const struct selection_request *request,
+				       struct tally_events *list)
+{
+	const struct event_selection *selection = request->selection;
+	bool use_models = list->use_models;
+
+	list->use_models &= selection->detail > 0;
+	if (selection_uses_defaults(selection))
+		TRY(add_defaults(request->target, list));
+	list->use_models = use_models;
+	for (size_t level = 0; level < MIN(selection->detail, COUNT_OF(detail_events)); level++)
+		TRY(events_add(list, (use_models ? modelled_detail_events : detail_events)[level]));
 	return NULL;
 }
 
@@ -174,10 +198,7 @@ static struct tally_error *add_events(void *context, struct tally_events *list)
 		TRY(choose_core(list, selection->cputype));
 	array_for_each(option, &selection->events)
 		TRY(add_option(list, option));
-	if (selection_uses_defaults(selection))
-		TRY(add_defaults(request->target, list));
-	for (size_t level = 0; level < MIN(selection->detail, COUNT_OF(detail_events)); level++)
-		TRY(events_add(list, detail_events[level]));
+	TRY(add_unnamed(request, list));
 	TRY(metric_set_add_events(request->metrics, list));
 	events_default_privilege(list, selection->all_user, selection->all_kernel);
 	array_for_each(event, &list->events)

@@ -155,7 +155,9 @@ struct tally_error *soft_source_new(struct count_table *table, enum soft_places 
 		return error_no_memory();
 	*soft = (struct soft_source){ .source = { &ops, table }, .places = places };
 	*source = &soft->source;
-	TRY(soft_pmu_open(&(struct soft_options){ .events = claim_events(table), .aslr = aslr },
+	TRY(soft_pmu_open(&(struct soft_options){ .events = claim_events(table),
+						  .aslr = aslr,
+						  .model = table->events->model },
 			  &soft->pmu));
 	*pmu = soft->pmu;
 	return NULL;

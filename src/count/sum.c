@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "event/emulated.h"
 #include "kernel/refusal.h"
 
 enum mark {
@@ -265,6 +266,8 @@ static void describe_value(const struct sum *sum, const struct tally_event *even
 	reading->value = (double)sum->count * event->scale;
 	if (event->source == SOURCE_SOFT)
 		reading->flags |= TALLY_EMULATED | TALLY_USER_ONLY;
+	if (event_is_modelled(event))
+		reading->flags |= TALLY_MODELLED;
 	/* A clock runs on in the kernel, whatever it was asked. */
 	if (sum->marks & USER_ONLY && !event_is_clock(event))
 		reading->flags |= TALLY_USER_ONLY;

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "event/emulated.h"
 #include "event/suggest.h"
 #include "event/terms.h"
 #include "machine/vendor/vendor.h"
@@ -103,6 +104,18 @@ static struct tally_error *check_value(const struct pmu_format *format, const st
 	return NULL;
 }
 
+/* soft/cpu-cycles/ is soft/cycles/. */
+static const struct pmu_alias *find_soft_spelling(const struct pmu *soft, const char *name)
+{
+	struct generic_event generic;
+	enum soft_event event;
+
+	if (!generic_find(name, ANY_CASE, &generic) ||
+	    !emulated_find(generic.type, generic.config, &event))
+		return NULL;
+	return &soft->aliases.items[event];
+}
+
 /* Looks `name` up as an event of the PMU; *found says whether it is one. */
 static struct tally_error *find_event(struct event_encoder *encoder, const char *name, bool *found)
 {
@@ -112,7 +125,9 @@ static struct tally_error *find_event(struct event_encoder *encoder, const char 
 	encoder->is_generic = !encoder->alias && pmu->is_core &&
 			      generic_find(name, ANY_CASE, &encoder->generic) &&
 			      generic_is_hardware(&encoder->generic);
-	if (!encoder->alias && !encoder->is_generic && pmu->type != SOFT_PMU_TYPE)
+	if (!encoder->alias && pmu->type == SOFT_PMU_TYPE)
+		encoder->alias = find_soft_spelling(pmu, name);
+	else if (!encoder->alias && !encoder->is_generic)
 		TRY(vendor_find_alias(pmu, name, &encoder->alias));
 	*found = encoder->alias || encoder->is_generic;
 	return NULL;

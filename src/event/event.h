@@ -4,6 +4,7 @@
 #include <tally/events.h>
 
 #include "machine/machine.h"
+#include "model/setup.h"
 
 enum {
 	EVENT_TEXT_LIMIT = 1 << 20, /* bytes in one event string */
@@ -103,9 +104,11 @@ struct tally_events {
 	ARRAY(const char *) warnings;
 	size_t origin_count;
 	size_t group_count;
+	struct model_setup model; /* for its modelled events; the usual one at first */
 
 	/* These steer what is added next. */
 	bool prefer_soft;            /* instructions and branches mean the software PMU's */
+	bool use_models;             /* and so do cycles and the other events that it models */
 	const struct pmu *only_core; /* leave out the other kinds of core when expanding */
 };
 

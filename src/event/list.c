@@ -15,6 +15,7 @@ struct tally_error *events_new(struct tally_machine *machine, struct tally_event
 
 	if (!created)
 		return error_no_memory();
+	created->model = model_setup_usual();
 	TRY(machine_acquire(machine, &created->machine));
 	TRY(machine_load_pmus(created->machine));
 	*list = TAKE(created);

@@ -1,6 +1,7 @@
 /* Events of the form A:B, which are type:config or tracepoints. */
 #include <errno.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/number.h"
 #include "event/modifier.h"
@@ -81,6 +82,9 @@ static struct tally_error *resolve_otherwise(const struct written *written, bool
 
 	size_t first = written->list->events.count;
 
+	/* It is short for soft/syscalls/, but before a colon it is the kernel's tracepoints. */
+	if (!strcasecmp(syntax->first.text, "syscalls"))
+		return NULL;
 	TRY(resolve_named(written, syntax->first.text, found));
 	if (!*found)
 		return NULL;

@@ -1,10 +1,10 @@
 /* Events that start with one word: a generic name, rNNN, a PMU, or a sysfs or vendor name. */
 #include <strings.h>
 
+#include "event/emulated.h"
 #include "event/resolve.h"
 #include "event/suggest.h"
 #include "machine/vendor/vendor.h"
-#include "soft/abi/event.h"
 
 /* The PMU that the kernel gives an event to. */
 static struct pmu *pmu_for(const struct tally_machine *machine, uint32_t type, uint64_t config)
@@ -94,12 +94,12 @@ static struct tally_error *add_emulated(const struct written *written, enum soft
 static struct tally_error *resolve_generic(const struct written *written,
 					   const struct generic_event *generic)
 {
-	if (written->list->prefer_soft && generic->type == PERF_TYPE_HARDWARE) {
-		if (generic->config == PERF_COUNT_HW_INSTRUCTIONS)
-			return add_emulated(written, SOFT_INSTRUCTIONS);
-		if (generic->config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS)
-			return add_emulated(written, SOFT_BRANCHES);
-	}
+	const struct tally_events *list = written->list;
+	enum soft_event soft;
+
+	if (emulated_find(generic->type, generic->config, &soft) &&
+	    (soft_event_is_modelled(soft) ? list->use_models : list->prefer_soft))
+		return add_emulated(written, soft);
 	if (generic_is_hardware(generic))
 		return add_on_each_core(written, generic);
 	if (generic->source == SOURCE_KERNEL)
@@ -197,7 +197,10 @@ static struct tally_error *resolve_alias(const struct written *written, const ch
 	return spread_finish(&spread, found);
 }
 
-/* "calls" for soft/calls/. A snapshot's machine runs nothing, so has no software PMU to imply. */
+/*
+ * "calls" for soft/calls/. No modelled event gets here, as each has a generic name. A snapshot's
+ * machine runs nothing, so has no software PMU to imply.
+ */
 static struct tally_error *resolve_soft_name(const struct written *written, const char *name,
 					     bool *found)
 {

@@ -81,7 +81,7 @@ static struct tally_error *check_soft(const struct tally_events *list, enum sour
 			error_input("only the software PMU has the soft/ events, and "
 				    "the source is the kernel"),
 			"add --soft");
-	if (mode != SOURCE_MODE_SOFT && !events_use(list, SOURCE_SOFT))
+	if (!list->prefer_soft && !events_use(list, SOURCE_SOFT))
 		return NULL;
 	if (!launched)
 		return error_with_remedy(
@@ -90,12 +90,18 @@ static struct tally_error *check_soft(const struct tally_events *list, enum sour
 	return soft_pmu_available();
 }
 
-static struct tally_error *build(struct tally_machine *machine, bool soft, event_adder *add,
-				 void *context, struct tally_events **list)
+void events_set_mode(struct tally_events *list, enum source_mode mode)
+{
+	list->prefer_soft = mode == SOURCE_MODE_SOFT || mode == SOURCE_MODE_STAND_IN;
+	list->use_models = mode == SOURCE_MODE_SOFT;
+}
+
+static struct tally_error *build(struct tally_machine *machine, enum source_mode mode,
+				 event_adder *add, void *context, struct tally_events **list)
 {
 	tally_events_free(TAKE(*list));
 	TRY(events_new(machine, list));
-	(*list)->prefer_soft = soft;
+	events_set_mode(*list, mode);
 	return add(context, *list);
 }
 
@@ -105,10 +111,10 @@ struct tally_error *events_build(struct tally_machine *machine, enum source_mode
 {
 	AUTO_EVENTS struct tally_events *built = NULL;
 
-	TRY(build(machine, mode == SOURCE_MODE_SOFT, add, context, &built));
+	TRY(build(machine, mode, add, context, &built));
 	if (mode == SOURCE_MODE_AUTO && launched && wants_emulation(built) &&
 	    !error_discard(soft_pmu_available()))
-		TRY(build(machine, true, add, context, &built));
+		TRY(build(machine, SOURCE_MODE_STAND_IN, add, context, &built));
 	TRY(check_soft(built, mode, launched));
 	TRY(events_regroup(built));
 	*list = TAKE(built);

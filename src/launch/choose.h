@@ -1,4 +1,4 @@
-/* Whether instructions and branches come from the kernel or from the software PMU. */
+/* Whether the generic hardware events come from the kernel or from the software PMU. */
 #pragma once
 
 #include "event/event.h"
@@ -6,11 +6,16 @@
 enum source_mode {
 	SOURCE_MODE_AUTO,
 	SOURCE_MODE_KERNEL,
-	SOURCE_MODE_SOFT
+	SOURCE_MODE_SOFT,
+	SOURCE_MODE_STAND_IN, /* the software PMU, though nobody asked for it: so nothing is
+				 modelled */
 };
 
 /* Adds all of a command's events to an empty list. It may be called twice. */
 typedef struct tally_error *event_adder(void *context, struct tally_events *list);
+
+/* Says what the generic names in the strings that are added next mean. */
+void events_set_mode(struct tally_events *list, enum source_mode mode);
 
 /*
  * Builds and regroups a list. SOURCE_MODE_AUTO takes the software PMU if the events are for a

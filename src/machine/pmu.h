@@ -56,7 +56,10 @@ MUST_CHECK struct tally_error *machine_load_pmus(struct tally_machine *machine);
 struct pmu *machine_pmu_by_name(const struct tally_machine *machine, const char *name);
 struct pmu *machine_pmu_by_type(const struct tally_machine *machine, uint32_t type);
 
-/* The software PMU, which is not among machine->pmus, so that no wildcard takes it. */
+/*
+ * The software PMU, which is not among machine->pmus, so that no wildcard takes it. Its aliases are
+ * in the order of enum soft_event.
+ */
 MUST_CHECK struct tally_error *machine_soft_pmu(struct tally_machine *machine, struct pmu **pmu);
 
 /* Whether a pattern such as uncore_imc, imc or cpu_* takes in this PMU. */

@@ -15,11 +15,29 @@ static const char *const events[SOFT_EVENT_COUNT][2] = {
 	[SOFT_SYSCALLS] = { "syscalls", "System calls" },
 	[SOFT_ATOMICS] = { "atomics", "Locked instructions" },
 	[SOFT_STRING_BYTES] = { "string-bytes", "Bytes that rep instructions move or scan" },
+	[SOFT_CYCLES] = { "cycles", "Modelled: cycles, from a cost model" },
+	[SOFT_BRANCH_MISSES] = { "branch-misses", "Modelled: branches that were mispredicted" },
+	[SOFT_L1D_LOADS] = { "L1-dcache-loads", "Modelled: reads of the level 1 data cache" },
+	[SOFT_L1D_LOAD_MISSES] = { "L1-dcache-load-misses", "Modelled: level 1 misses of reads" },
+	[SOFT_L1D_STORES] = { "L1-dcache-stores", "Modelled: writes to the level 1 data cache" },
+	[SOFT_L1D_STORE_MISSES] = { "L1-dcache-store-misses",
+				    "Modelled: level 1 misses of writes" },
+	[SOFT_L1I_MISSES] = { "L1-icache-load-misses", "Modelled: level 1 misses of code" },
+	[SOFT_LLC_LOADS] = { "LLC-loads", "Modelled: reads that reached the last-level cache" },
+	[SOFT_LLC_LOAD_MISSES] = { "LLC-load-misses", "Modelled: last-level misses of reads" },
+	[SOFT_LLC_STORES] = { "LLC-stores", "Modelled: writes that reached the last-level cache" },
+	[SOFT_LLC_STORE_MISSES] = { "LLC-store-misses", "Modelled: last-level misses of writes" },
+	[SOFT_CACHE_REFERENCES] = { "cache-references",
+				    "Modelled: last-level accesses, by data and by code" },
+	[SOFT_CACHE_MISSES] = { "cache-misses",
+				"Modelled: last-level misses, by data and by code" },
+	[SOFT_DTLB_LOAD_MISSES] = { "dTLB-load-misses",
+				    "Modelled: reads that missed the data TLB" },
 };
 
 static struct tally_error *describe(struct pmu *pmu)
 {
-	for (unsigned i = 0; i < SOFT_CYCLES; i++) {
+	for (unsigned i = 0; i < SOFT_EVENT_COUNT; i++) {
 		struct pmu_alias alias = {
 			.name = events[i][0],
 			.description = events[i][1],

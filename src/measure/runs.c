@@ -198,7 +198,9 @@ DEFINE_CLEANUP(soft_pmu_close, struct soft_pmu *)
 struct tally_error *trial_run_translated(struct trial *trial, char *const argv[], uint64_t *counts,
 					 struct function_counts *functions)
 {
-	struct soft_options options = { .aslr = trial->aslr, .profile = functions };
+	struct soft_options options = { .aslr = trial->aslr,
+					.profile = functions,
+					.model = trial->events->model };
 	CLEANUP(soft_pmu_close_p) struct soft_pmu *pmu = NULL;
 	struct run_cost cost;
 

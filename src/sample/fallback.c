@@ -143,6 +143,12 @@ struct building {
 	bool soft, branches;
 };
 
+/* Whether cycles were named, and the software PMU could have sampled them. */
+static bool may_model(const struct sample_choice *choice)
+{
+	return choice->add && choice->launched && !error_discard(soft_pmu_available());
+}
+
 static struct tally_error *add_events(void *context, struct tally_events *list)
 {
 	const struct building *building = context;
@@ -154,12 +160,13 @@ static struct tally_error *add_events(void *context, struct tally_events *list)
 	else
 		TRY(events_add(list, building->soft ? soft_event : "cycles"));
 	if (building->soft && has_cycles(list)) {
-		TRY(events_warn(list, "the software PMU has no cycles: falling back to %s",
-				soft_event));
+		TRY(events_warn(list, "the software PMU has no cycles: falling back to %s%s",
+				soft_event, list->use_models ? "" : "; --soft models them"));
 		TRY(replace_cycles(list, soft_event));
 	} else if (!building->branches && lacks_any_cycles(list)) {
 		TRY(events_warn(list,
-				"this machine cannot sample cycles: falling back to cpu-clock"));
+				"this machine cannot sample cycles: falling back to cpu-clock%s",
+				may_model(building->choice) ? "; --soft models them" : ""));
 		TRY(replace_cycles(list, "cpu-clock"));
 	}
 	hold_read_groups_together(list);
@@ -180,6 +187,6 @@ struct tally_error *sample_events_build(struct tally_machine *machine,
 	else if (choice->mode == SOURCE_MODE_AUTO && choice->launched && !choice->add)
 		has_hardware = !only_soft_can_count();
 	building.soft = choice->mode == SOURCE_MODE_SOFT || !has_hardware;
-	return events_build(machine, building.soft ? SOURCE_MODE_SOFT : choice->mode,
+	return events_build(machine, has_hardware ? choice->mode : SOURCE_MODE_STAND_IN,
 			    choice->launched, add_events, &building, list);
 }

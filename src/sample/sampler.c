@@ -150,7 +150,10 @@ static struct tally_error *deliver_soft(void *sampler, uint64_t id,
 
 static struct tally_error *open_soft(struct sampler *sampler)
 {
-	TRY(soft_pmu_open(&(struct soft_options){ .aslr = sampler->options.aslr }, &sampler->soft));
+	const struct soft_options options = { .aslr = sampler->options.aslr,
+					      .model = sampler->plan.list->model };
+
+	TRY(soft_pmu_open(&options, &sampler->soft));
 	for (size_t i = 0; i < sampler->plan.events.count; i++) {
 		struct sampled_event *sampled = &sampler->plan.events.items[i];
 		uint64_t leader = sampled->is_member ? FIRST_SOFT_ID + sampled->event->leader : 0;

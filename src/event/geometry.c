@@ -1,0 +1,76 @@
+#include "event/geometry.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/number.h"
+
+const char *cache_level_name(enum cache_level level)
+{
+	static const char *const names[] = {
+		[CACHE_I1] = "I1",
+		[CACHE_D1] = "D1",
+		[CACHE_LL] = "LL",
+	};
+
+	return names[level];
+}
+
+/* Takes a unit off the end of a size, and gives its power of two. */
+static unsigned take_unit(const char *text, size_t *length)
+{
+	static const char *const units[] = { "KiB", "KB", "K", "MiB", "MB", "M", "GiB", "GB", "G" };
+
+	for (size_t i = 0; i < COUNT_OF(units); i++) {
+		size_t letters = strlen(units[i]);
+
+		if (*length > letters &&
+		    !strncasecmp(text + *length - letters, units[i], letters)) {
+			*length -= letters;
+			return 10 * (unsigned)(1 + i / 3);
+		}
+	}
+	return 0;
+}
+
+/* A number too large for the field is kept as the largest, which no cache allows either. */
+static bool take_field(const char **text, char ending, bool is_size, uint32_t *field)
+{
+	size_t whole = strcspn(*text, ","), length = whole;
+	unsigned shift = is_size ? take_unit(*text, &length) : 0;
+	uint64_t number;
+
+	if ((*text)[whole] != ending || !parse_typed_unsigned(*text, length, &number))
+		return false;
+	*field = number > UINT32_MAX >> shift ? UINT32_MAX : (uint32_t)(number << shift);
+	*text += whole + !!ending;
+	return true;
+}
+
+struct tally_error *cache_shape_parse(const char *text, enum cache_level level,
+				      struct cache_shape *shape)
+{
+	const char *rest = text, *fault = "give SIZE,WAYS,LINE, such as 32768,8,64 or 32K,8,64";
+
+	if (take_field(&rest, ',', true, &shape->size) &&
+	    take_field(&rest, ',', false, &shape->ways) &&
+	    take_field(&rest, '\0', false, &shape->line))
+		fault = cache_shape_fault(*shape, level);
+	if (!fault)
+		return NULL;
+	return error_with_remedy(error_input("--%s cannot be '%s'", cache_level_name(level), text),
+				 "%s", fault);
+}
+
+bool cache_shape_equal(struct cache_shape a, struct cache_shape b)
+{
+	return a.size == b.size && a.ways == b.ways && a.line == b.line;
+}
+
+void cache_option_format(const struct model_setup *model, enum cache_level level, struct text *out)
+{
+	const struct cache_shape *shape = &model->caches[level];
+
+	text_printf(out, "--%s=%u,%u,%u", cache_level_name(level), shape->size, shape->ways,
+		    shape->line);
+}
