@@ -14,10 +14,11 @@ endif()
 
 # Zydis is asked about every opcode here, once, and the translator gets its answers as tables.
 set(arch ${CMAKE_CURRENT_SOURCE_DIR}/arch/x86_64)
-add_library(tally_opcode_facts STATIC ${arch}/tabulate/facts.c)
+add_library(tally_opcode_facts STATIC ${arch}/tabulate/facts.c ${arch}/tabulate/usage.c
+  ${arch}/tabulate/classes.c)
 target_include_directories(tally_opcode_facts SYSTEM PUBLIC ${ZYDIS_INCLUDE_DIR})
 target_link_libraries(tally_opcode_facts PUBLIC tally_warnings ${ZYDIS_LIBRARY})
-add_executable(tally_tabulate ${arch}/tabulate/main.c)
+add_executable(tally_tabulate ${arch}/tabulate/main.c ${arch}/tabulate/instances.c)
 target_link_libraries(tally_tabulate PRIVATE tally_opcode_facts)
 add_custom_command(OUTPUT opcodes.c COMMAND tally_tabulate opcodes.c DEPENDS tally_tabulate)
 
@@ -28,12 +29,12 @@ target_link_libraries(tally_translator_flags INTERFACE tally_warnings)
 target_compile_options(tally_translator_flags INTERFACE -fPIE -mgeneral-regs-only
   -fno-stack-protector -fno-sanitize=all -fcf-protection=none -U_FORTIFY_SOURCE -fno-builtin-bcmp)
 
-add_library(tally_decoder STATIC ${arch}/decoder.c opcodes.c)
+add_library(tally_decoder STATIC ${arch}/decoder.c ${arch}/describe.c opcodes.c)
 target_link_libraries(tally_decoder PRIVATE tally_translator_flags)
 
 tally_glob(translator_sources core/*.c linux/*.c linux/*/*.c tools/*.c ${arch}/*.c ${arch}/*.S
-  ../soft/abi/*.c)
-list(REMOVE_ITEM translator_sources ${arch}/decoder.c)
+  ../soft/abi/*.c ../model/*.c)
+list(REMOVE_ITEM translator_sources ${arch}/decoder.c ${arch}/describe.c)
 add_executable(tally_translator ${translator_sources})
 set_source_files_properties(${arch}/strings.c PROPERTIES COMPILE_OPTIONS "-fno-builtin;-fno-lto")
 target_link_libraries(tally_translator PRIVATE tally_translator_flags tally_decoder gcc)

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdatomic.h>
 
+#include "model/event.h"
 #include "model/setup.h"
 #include "soft/abi/event.h"
 #include "soft/abi/trigger.h"
@@ -40,6 +41,7 @@ enum obstacle {
 	OBSTACLE_SANDBOX,
 	OBSTACLE_ADDRESS,
 	OBSTACLE_TOO_MANY_THREADS,
+	OBSTACLE_NO_MODEL,
 	OBSTACLE_COUNT,
 };
 
@@ -220,7 +222,18 @@ static inline int64_t slot_executions(struct slot slot, uint32_t site)
 	return base - slot.values[site];
 }
 
-/* Adds the events that a slot has counted to `counts`. */
+/* Slots and totals count in grains, of which an event has so many. */
+static inline uint64_t grains_per_event(enum soft_event event)
+{
+	return event == SOFT_CYCLES ? TICKS_PER_CYCLE : 1;
+}
+
+static inline void grains_to_events(uint64_t counts[SOFT_EVENT_COUNT])
+{
+	counts[SOFT_CYCLES] /= grains_per_event(SOFT_CYCLES);
+}
+
+/* Adds the grains that a slot has counted to `counts`. */
 void session_add_slot(const struct session_view *view, struct slot slot,
 		      uint64_t counts[SOFT_EVENT_COUNT]);
 

@@ -22,6 +22,7 @@ static struct ledger read_counts(const struct session_view *view, struct session
 		atomic_thread_fence(memory_order_acquire);
 		after = thread->ledger;
 	} while (!same_ledger(before, after));
+	grains_to_events(counts);
 	return after;
 }
 
@@ -95,6 +96,7 @@ const char *soft_pmu_partial_reason(struct soft_pmu *pmu)
 		[OBSTACLE_ADDRESS] = "a program that needs the translator's addresses ran natively "
 				     "from there on",
 		[OBSTACLE_TOO_MANY_THREADS] = "there were more threads than counters",
+		[OBSTACLE_NO_MODEL] = "a thread ran without its models, for lack of memory",
 	};
 
 	for (size_t i = OBSTACLE_NONE + 1; i < OBSTACLE_COUNT; i++)

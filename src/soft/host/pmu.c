@@ -115,7 +115,7 @@ static struct session_sizes fit_within(struct session_sizes sizes, uint64_t spac
 
 static struct session_sizes choose_sizes(const struct soft_options *options)
 {
-	unsigned basic = 1U << SOFT_INSTRUCTIONS | 1U << SOFT_BRANCHES;
+	unsigned basic = 1U << SOFT_INSTRUCTIONS | 1U << SOFT_BRANCHES | -(1U << STEP_EVENT_COUNT);
 	struct session_sizes sizes = { MANY_SITES, SESSION_SLOT_LIMIT, SESSION_THREAD_LIMIT };
 	struct rlimit space;
 

@@ -35,7 +35,9 @@ static struct tally_error *add_site(struct soft_pmu *pmu, enum soft_event event,
 	if (event != SOFT_INSTRUCTIONS) {
 		uint64_t weight =
 			(int)event < STEP_EVENT_COUNT ? key.events[event] : key.other == event;
-		struct soft_profile_entry entry = { path, key.offset, weight * executions };
+		uint64_t grain = grains_per_event(event);
+		struct soft_profile_entry entry = { path, key.offset,
+						    (weight * executions + grain / 2) / grain };
 
 		return weight ? array_push(&pmu->profile, entry) : NULL;
 	}

@@ -44,6 +44,9 @@ size_t arch_decode(struct instruction *to, size_t limit, uint64_t pc, const uint
 /* Where an indirect branch loads its target from, if that is always one address; or else 0. */
 uint64_t arch_target_slot(const struct instruction *branch);
 
+/* For the models. Its registers are numbered as in thread.registers. */
+void arch_describe(const struct instruction *item, struct operation *operation);
+
 /* For FORM_REFUSED. */
 struct refusal arch_refusal(const struct instruction *item);
 
@@ -52,8 +55,10 @@ bool arch_emulate(struct thread *thread, unsigned variant, uint64_t next_pc);
 
 /* Writing code, at cache.code_end. Each sets the block's marks and the ends of its jumps. */
 
-/* False, with the block unusable, if it would pass its limit of bytes or marks. */
-bool arch_write_block(struct block *block, const struct instruction *items, bool checked);
+/* False, with the block unusable, if it would pass its limit of bytes or marks. `trace` may be
+ * NULL. */
+bool arch_write_block(struct block *block, const struct instruction *items, bool checked,
+		      const struct trace_plan *trace);
 void arch_write_exit_block(struct block *block);
 void arch_write_entry_block(struct block *block);
 

@@ -14,6 +14,7 @@
 
 #include <linux/perf_event.h>
 
+#include "model/unit.h"
 #include "translator/core/thread.h"
 
 /* A block that would pass one of the last two is made again, of fewer steps. */
@@ -28,7 +29,9 @@ enum {
 	STEP_BRANCH = 0xf, /* a PERF_BR_*, or 0 */
 	STEP_LOADS = 1 << 4,
 	STEP_STORES = 1 << 5,
-	STEP_KIND_COUNT = 1 << 6,
+	STEP_ATOMIC = 1 << 6,
+	STEP_SYSCALL = 1 << 7,
+	STEP_KIND_COUNT = 1 << 8,
 };
 
 /* One of the program's instructions. */
@@ -66,7 +69,8 @@ enum probe_kind {
 	PROBE_ALARM,       /* the same, and call ran_out() when that makes it -1 */
 	PROBE_SHALLOW_LOG, /* this and the next, for taken branches: add to a struct branch_log */
 	PROBE_DEEP_LOG,
-	PROBE_TELL, /* for a lone block's taken branch: only call make_up() */
+	PROBE_TELL,  /* for a lone block's taken branch: only call make_up() */
+	PROBE_TRACE, /* follow a struct trace_plan. It is the first, and `word` is the tool's own */
 };
 
 struct probe {
@@ -88,6 +92,27 @@ struct branch_log {
 	uint32_t head;
 	uint64_t from[DEEP_LOG_SIZE];
 	uint64_t to[DEEP_LOG_SIZE];
+};
+
+/*
+ * A block that is traced takes its entry's room, and writes the header, before its first step. One
+ * that checks for room calls ran_out() before that, if the head has reached TRACE_FULL.
+ */
+enum {
+	TRACE_FULL = 1 << 16,
+	TRACE_SLACK = 32 << 10,
+};
+
+struct trace_log {
+	uint64_t head; /* in bytes, from `words` */
+	uint64_t words[(TRACE_FULL + TRACE_SLACK) / sizeof(uint64_t)];
+};
+
+struct trace_plan {
+	int32_t log; /* its offset from the thread */
+	uint32_t header;
+	bool checks_room;
+	struct capture_list captures;
 };
 
 /* Where the program stands. */

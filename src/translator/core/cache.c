@@ -152,7 +152,7 @@ bool cache_has_room(void)
 	size_t stubs =
 		(size_t)(space.stubs_end - space.first_stub) + blocks * LINK_COUNT * STUB_BYTES;
 
-	return (size_t)(cache.code_end - cache.code) < space.nominal_size &&
+	return !cache.wants_flush && (size_t)(cache.code_end - cache.code) < space.nominal_size &&
 	       blocks < space.block_limit && stubs < stubs_limit() &&
 	       space.details_used < space.nominal_size &&
 	       space.constant_count * sizeof(uint64_t) < space.nominal_size / 4;
@@ -385,5 +385,6 @@ void cache_flush(void)
 	}
 	memset(space.pages, 0, sizeof(space.pages));
 	cache.generation++;
+	cache.wants_flush = false;
 	empty_cache();
 }

@@ -11,6 +11,7 @@ struct cache {
 	_Atomic uint32_t block_count;
 	uint8_t *details;
 	uint64_t generation; /* how many times it has been flushed */
+	bool wants_flush;    /* a tool is running out of room of its own */
 };
 
 extern struct cache cache;

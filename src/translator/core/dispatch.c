@@ -65,7 +65,7 @@ static void leave_by_side(struct thread *thread, uint32_t argument, struct depar
 /* False if the thread is to go straight back to where it was. */
 static bool answer_alarm(struct thread *thread, const struct whereabouts *found)
 {
-	struct probe probe = block_probes(found->block)[found->mark.probed - 1];
+	struct probe probe = block_probes(found->block)[MAX(found->mark.probed, 1) - 1];
 
 	tools[probe.tool]->ran_out(thread, found, probe);
 	return thread->runs_alone && found->block->role != ROLE_ALONE;
@@ -230,6 +230,7 @@ void dispatch(struct thread *thread)
 
 	if (!read_exit(thread, &departure))
 		return;
+	TOOLS_TELL(leaving, thread);
 	cache_leave(thread);
 	if (departure.form != FORM_PLAIN)
 		carry_out(thread, &departure);

@@ -80,7 +80,7 @@ void abandon_block(struct thread *thread, const struct whereabouts *found)
 	if (found->mark.position && block->role == ROLE_ALONE && block->pc == thread->hooked_pc)
 		thread->hooked_pc = 0;
 	settle_probes(thread, block, found->mark);
-	TOOLS_TELL(abandoned, thread, block);
+	TOOLS_TELL(abandoned, thread, found);
 }
 
 void leave_by_side_exit(struct thread *thread, const struct block *block, struct turn turn)

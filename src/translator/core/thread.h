@@ -56,6 +56,7 @@ struct thread {
 	uint64_t touched[2];           /* pages of code, even and odd; see run_touch_page() */
 	uint64_t hooked_pc;            /* a hook has fired here, and the code has not run yet */
 	uint64_t hooked_sp;
+	uint64_t thread_data; /* where the program's thread-local storage is */
 
 	/* What follows is kept when the memory is reused for another thread. */
 	_Atomic bool in_use;

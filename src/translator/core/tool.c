@@ -26,6 +26,19 @@ static void add_probe(struct block *block, struct probe probe)
 	block_probes(block)[block->probe_count++] = probe;
 }
 
+const struct trace_plan *tools_plan_trace(struct block *block, const struct instruction *items)
+{
+	static struct trace_plan trace;
+	struct probe probe = { 0 };
+
+	if (tools[0]->plan_trace)
+		probe = tools[0]->plan_trace(block, items, &trace);
+	if (!probe.word)
+		return NULL;
+	add_probe(block, probe);
+	return &trace;
+}
+
 void tools_plan(struct block *block)
 {
 	struct probe when_taken[TOOL_LIMIT];

@@ -6,6 +6,7 @@
 
 #include "translator/core/block.h"
 #include "translator/core/code_map.h"
+#include "translator/core/run.h"
 
 /* What a run may be made of. Each tool only ever narrows these. */
 struct run_rules {
@@ -71,7 +72,9 @@ struct tool {
 	void (*narrow)(uint64_t pc, struct run_rules *rules);
 	bool (*wants_hook)(uint64_t pc);
 	struct plan (*plan)(const struct block *block);
-	void (*staged)(enum stage stage, uint64_t entry); /* it may flush the cache */
+	struct probe (*plan_trace)(const struct block *block, const struct instruction *items,
+				   struct trace_plan *trace); /* for the table's first tool only */
+	void (*staged)(enum stage stage, uint64_t entry);     /* it may flush the cache */
 	void (*relied_on)(uint64_t page);     /* code has been made from what that holds */
 	void (*flush)(struct thread *thread); /* the numbers of blocks are about to lapse */
 
@@ -83,7 +86,10 @@ struct tool {
 	void (*recount)(struct thread *thread, struct probe probe, struct stretch steps,
 			int change);
 	void (*make_up)(struct thread *thread, struct probe probe, const struct block *block);
-	void (*abandoned)(struct thread *thread, const struct block *block);
+	void (*abandoned)(struct thread *thread, const struct whereabouts *found);
+
+	/* The thread is at thread.pc, and about to leave the cache. */
+	void (*leaving)(struct thread *thread);
 
 	/* The calling thread starts or stops being translated; the rest come in between. */
 	void (*attach)(struct thread *thread);
@@ -118,6 +124,9 @@ bool tools_want_hook(uint64_t pc);
 
 /* Sets the probes of a block that so far has only its steps. */
 void tools_plan(struct block *block);
+
+/* Comes before that. NULL unless it is to be traced; the plan lasts until the next call. */
+const struct trace_plan *tools_plan_trace(struct block *block, const struct instruction *items);
 
 /* Has these steps count once more, or for -1 once less, with each of the probes. */
 void tools_recount(struct thread *thread, const struct probe *probes, size_t count,

@@ -52,6 +52,7 @@ static struct block *try_block(const struct run *run, size_t first, size_t end, 
 	struct block *block = cache_draft_block(items->pc, alone ? ROLE_ALONE : ROLE_CODE);
 	uint32_t branches = copy_steps(block, items, end - first);
 	unsigned branch = step_branch(last->step);
+	const struct trace_plan *trace = NULL;
 
 	block->continues = continues;
 	block->paired = run->pairs_calls && (is_call(branch) || branch == PERF_BR_RET);
@@ -60,10 +61,12 @@ static struct block *try_block(const struct run *run, size_t first, size_t end, 
 		(int32_t)((continues ? last[1].pc : last->pc + last->step.length) - block->pc);
 	block->form = last->form;
 	block->variant = last->variant;
-	if (last->form != FORM_HOOK)
+	if (last->form != FORM_HOOK) {
+		trace = tools_plan_trace(block, items);
 		tools_plan(block);
+	}
 	note_turns(block, items, branches);
-	if (!arch_write_block(block, items, run->checked && last->form != FORM_HOOK))
+	if (!arch_write_block(block, items, run->checked && last->form != FORM_HOOK, trace))
 		return NULL;
 	cache_add_block(block);
 	open_side_exits(block);

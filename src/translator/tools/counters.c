@@ -194,6 +194,7 @@ void counters_read(struct thread *thread, uint64_t counts[SOFT_EVENT_COUNT])
 		       SOFT_EVENT_COUNT * sizeof(*counts));
 	}
 	session_add_slot(&process.view, counters_of(thread), counts);
+	grains_to_events(counts);
 }
 
 static void make_up(struct thread *thread, struct probe probe, const struct block *block)

@@ -21,6 +21,18 @@ void counters_set_alarms(counter_alarm *handler);
 /* Whether a step is one of an event. The taking of a conditional branch has a site of its own. */
 bool step_counts_as(struct step step, enum soft_event event);
 
+/* Where a profile puts an instruction. All zeroes is nowhere. */
+struct site_place {
+	uint32_t file;
+	uint64_t offset;
+};
+
+/* Under the lock. */
+struct site_place sites_place_of(uint64_t pc);
+
+/* For an event that no step tells of. A tool counts it by adding to the site's base. */
+uint32_t sites_for_grains(enum soft_event event, struct site_place place);
+
 void sites_start(void);
 void sites_narrow(uint64_t pc, struct run_rules *rules);
 struct plan sites_plan(const struct block *block);

@@ -23,6 +23,8 @@ static uint32_t walk_frames(uint64_t *chain, const struct sample *sample, uint32
 
 	if (limit)
 		chain[count++] = sample->ip;
+	if (sample->has_returned && count < limit)
+		chain[count++] = sample->pc;
 	while (count < limit && address - floor < LARGEST_FRAME &&
 	       address % sizeof(uint64_t) == 0 && guest_read(&frame, address, sizeof(frame)) &&
 	       frame.return_address) {

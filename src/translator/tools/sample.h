@@ -10,6 +10,7 @@ struct sample {
 	uint64_t ip;
 	uint64_t pc;
 	const uint64_t *registers;
+	bool has_returned; /* since `ip`, so that `pc` is in its caller */
 };
 
 void sample_send(struct thread *thread, const struct sample *sample);

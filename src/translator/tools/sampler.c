@@ -3,12 +3,13 @@
  * counts down on its own: its events are cut into windows of one period, and one event of each
  * window, chosen at random, is sampled. That has no bias, and cannot fall in step with a loop.
  */
+#include "translator/tools/sampler.h"
+
 #include <time.h>
 
 #include "translator/core/cache.h"
 #include "translator/tools/branch_ring.h"
 #include "translator/tools/counters.h"
-#include "translator/tools/sample.h"
 #include "translator/tools/stream.h"
 
 #define LONGEST_PERIOD (INT64_C(1) << 56)
@@ -18,6 +19,7 @@ enum {
 	TOLERATED_DEBT = 2,
 	GUESSED_INSTRUCTION_RATE = 1000 * 1000 * 1000,
 	GUESSED_RATE = 100 * 1000 * 1000,
+	GUESSED_RARE_RATE = 100 * 1000,
 	SHORTEST_PACED_PERIOD = 16,
 	LARGEST_PERIOD_STEP = 4,
 	DELAYED_SAMPLE_LIMIT = 8,
@@ -40,6 +42,9 @@ struct sampling {
 		int64_t debt;    /* samples that the true count calls for, less those taken */
 		uint64_t events; /* this and `time`: when the period was last set */
 		uint64_t time;
+		struct window
+			window; /* this and the next: for an event that has no sites' alarms */
+		int64_t grains;
 	} paces[SESSION_SAMPLER_LIMIT];
 	struct delayed_sample {
 		uint32_t sampler;
@@ -94,7 +99,18 @@ static uint64_t events_so_far(struct thread *thread, size_t sampler)
 	uint64_t counts[SOFT_EVENT_COUNT] = { 0 };
 
 	session_add_slot(&process.view, counters_of(thread), counts);
+	grains_to_events(counts);
 	return counts[process.settings.samplers[sampler].event];
+}
+
+/* A guess that is too low is soon corrected, and one that is too high may never be. */
+static uint64_t guessed_rate(enum soft_event event)
+{
+	if (event == SOFT_INSTRUCTIONS)
+		return GUESSED_INSTRUCTION_RATE;
+	if (event == SOFT_CYCLES || event == SOFT_L1D_LOADS || event == SOFT_L1D_STORES)
+		return GUESSED_RATE;
+	return event < SOFT_SYSCALLS ? GUESSED_RATE : GUESSED_RARE_RATE;
 }
 
 static bool start_sampling(struct thread *thread)
@@ -107,8 +123,7 @@ static bool start_sampling(struct thread *thread)
 	sampling->random = thread_number(thread) << 40 ^ counts[process.settings.samplers[0].event];
 	for (size_t i = 0; i < process.settings.sampler_count; i++) {
 		const struct session_sampler *sampler = &process.settings.samplers[i];
-		uint64_t rate = sampler->event == SOFT_INSTRUCTIONS ? GUESSED_INSTRUCTION_RATE
-								    : GUESSED_RATE;
+		uint64_t rate = guessed_rate(sampler->event);
 
 		sampling->paces[i].period = MIN(sampler->period, LONGEST_PERIOD);
 		if (sampler->frequency) {
@@ -152,6 +167,16 @@ static void review_pace(struct thread *thread, size_t sampler)
 		pace->debt = (int64_t)(events / pace->period - pace->fired);
 }
 
+static void pass_sample(struct thread *thread, size_t sampler)
+{
+	struct pace *pace = &sampling_of(thread)->paces[sampler];
+
+	if (++pace->since_review == REVIEW_INTERVAL) {
+		pace->since_review = 0;
+		review_pace(thread, sampler);
+	}
+}
+
 static void take_sample(struct thread *thread, const struct sample *sample)
 {
 	struct sampling *sampling = sampling_of(thread);
@@ -183,10 +208,7 @@ static void fire(struct thread *thread, const struct sample *sample)
 		pace->debt--;
 		take_sample(thread, sample);
 	}
-	if (++pace->since_review == REVIEW_INTERVAL) {
-		pace->since_review = 0;
-		review_pace(thread, sample->sampler);
-	}
+	pass_sample(thread, sample->sampler);
 }
 
 /* The address of a block's step that is its `index`th of an event; failing that, of its last. */
@@ -216,7 +238,8 @@ static int64_t serve(struct thread *thread, const struct whereabouts *found, uin
 	struct window *window =
 		&sampling_of(thread)
 			 ->windows[(size_t)site * process.settings.sampler_count + sampler];
-	int64_t weight = event < STEP_EVENT_COUNT ? process.view.sites[site].key.events[event] : 0;
+	int64_t weight =
+		(int)event < STEP_EVENT_COUNT ? process.view.sites[site].key.events[event] : 0;
 	int64_t executions = slot_executions(counters_of(thread), site);
 
 	if (!weight)
@@ -260,9 +283,40 @@ static void ran_out(struct thread *thread, const struct whereabouts *found, uint
 	rearm(thread, site, countdown);
 }
 
-/* The thread may have stopped between a counter's running out and the test of it. */
-static void abandoned(struct thread *thread, const struct block *block)
+uint64_t sampler_advance(struct thread *thread, enum soft_event event, uint64_t grains,
+			 struct sample sample)
 {
+	struct sampling *sampling = sampling_of(thread);
+	int64_t grain = (int64_t)grains_per_event(event), distance = INT64_MAX;
+
+	if (!sampling->windows && !start_sampling(thread))
+		return distance;
+	for (sample.sampler = 0; sample.sampler < process.settings.sampler_count;
+	     sample.sampler++) {
+		struct pace *pace = &sampling->paces[sample.sampler];
+
+		if (process.settings.samplers[sample.sampler].event != event)
+			continue;
+		if (!pace->window.period)
+			open_window(thread, sample.sampler, &pace->window);
+		pace->grains += (int64_t)grains;
+		while (pace->window.due * grain <= pace->grains) {
+			sample.period = pace->window.period;
+			take_sample(thread, &sample);
+			if (process.settings.samplers[sample.sampler].frequency)
+				pass_sample(thread, sample.sampler);
+			open_window(thread, sample.sampler, &pace->window);
+		}
+		distance = MIN(distance, pace->window.due * grain - pace->grains);
+	}
+	return distance;
+}
+
+/* The thread may have stopped between a counter's running out and the test of it. */
+static void abandoned(struct thread *thread, const struct whereabouts *found)
+{
+	const struct block *block = found->block;
+
 	for (size_t i = 0; i < block->probe_count; i++) {
 		struct probe probe = block_probes(block)[i];
 

@@ -38,7 +38,9 @@ static unsigned events_of(struct step step)
 
 	return EVENT(INSTRUCTIONS) | by_branch[step_branch(step)] |
 	       (step.kind & STEP_LOADS ? EVENT(LOADS) : 0) |
-	       (step.kind & STEP_STORES ? EVENT(STORES) : 0);
+	       (step.kind & STEP_STORES ? EVENT(STORES) : 0) |
+	       (step.kind & STEP_ATOMIC ? EVENT(ATOMICS) : 0) |
+	       (step.kind & STEP_SYSCALL ? EVENT(SYSCALLS) : 0);
 }
 
 bool step_counts_as(struct step step, enum soft_event event)
@@ -119,6 +121,15 @@ static uint32_t site_for(union key key)
 	return add_site(bucket, &key.is);
 }
 
+/* Where the vDSO cannot answer, it makes a real system call. */
+static uint32_t site_of_silent_steps(union key key, const struct step *steps, size_t count)
+{
+	key.is.events[SOFT_SYSCALLS] = 1;
+	return (process.settings.events & EVENT(SYSCALLS)) && (steps[count - 1].kind & STEP_SYSCALL)
+		       ? site_for(key)
+		       : 0;
+}
+
 /* `key` has all but the events and the starts. 0 if the steps have nothing to count. */
 static uint32_t site_of_steps(union key key, const struct step *steps, size_t count,
 			      enum vdso_role role)
@@ -128,6 +139,8 @@ static uint32_t site_of_steps(union key key, const struct step *steps, size_t co
 
 	if (role == VDSO_ENTRY)
 		steps = &whole_call;
+	if (role == VDSO_SILENT)
+		return site_of_silent_steps(key, steps, count);
 	for (size_t i = 0; i < count; i++)
 		for (size_t word = 0; word < EVENT_WORDS; word++)
 			sums[word] += weights[steps[i].kind][word];
@@ -138,6 +151,13 @@ static uint32_t site_of_steps(union key key, const struct step *steps, size_t co
 		any |= sums[word];
 	}
 	return any ? site_for(key) : 0;
+}
+
+struct site_place sites_place_of(uint64_t pc)
+{
+	const struct mapping *mapping = code_map_find(pc);
+
+	return (struct site_place){ mapping->file, mapping->offset + (pc - mapping->start) };
 }
 
 /* A key with no events yet. */
@@ -152,10 +172,17 @@ static union key key_of_block(const struct block *block)
 	if (!process.settings.profile)
 		return ways[block_number(block) % WAYS];
 
-	const struct mapping *mapping = code_map_find(block->pc);
+	struct site_place place = sites_place_of(block->pc);
 
-	return (union key){ { .file = mapping->file,
-			      .offset = mapping->offset + (block->pc - mapping->start) } };
+	return (union key){ { .file = place.file, .offset = place.offset } };
+}
+
+uint32_t sites_for_grains(enum soft_event event, struct site_place place)
+{
+	if (sites_are_scarce())
+		place = (struct site_place){ 0 };
+	return site_for((union key){
+		{ .other = event & 63U, .file = place.file, .offset = place.offset } });
 }
 
 struct plan sites_plan(const struct block *block)
@@ -164,8 +191,6 @@ struct plan sites_plan(const struct block *block)
 	enum vdso_role role = vdso_role_of(block->pc);
 	struct plan plan = { 0 };
 
-	if (role == VDSO_SILENT)
-		return plan;
 	plan.when_run =
 		counters_probe(site_of_steps(key_of_block(block), steps, block->step_count, role));
 	if ((process.settings.events & EVENT(TAKEN_BRANCHES)) && role == VDSO_COUNTED &&

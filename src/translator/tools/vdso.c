@@ -55,6 +55,18 @@ enum vdso_role vdso_role_of(uint64_t pc)
 	return role;
 }
 
+struct address_alias vdso_alias(void)
+{
+	/* The kernel's data lies just below the code. Nothing of the program's is near. */
+	enum {
+		DATA_BYTES = 16 * PAGE_BYTES
+	};
+
+	return vdso.size ? (struct address_alias){ vdso.start - DATA_BYTES, vdso.size + DATA_BYTES,
+						   UINT64_C(1) << 47 }
+			 : (struct address_alias){ 0 };
+}
+
 void vdso_narrow(uint64_t pc, struct run_rules *rules)
 {
 	rules->fence = vdso.start;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "model/model.h"
 #include "translator/core/tool.h"
 
 enum vdso_role {
@@ -17,3 +18,6 @@ enum vdso_role vdso_role_of(uint64_t pc);
 
 /* Keeps each role in blocks of its own. */
 void vdso_narrow(uint64_t pc, struct run_rules *rules);
+
+/* The kernel chooses its address, so the models are shown another. */
+struct address_alias vdso_alias(void);

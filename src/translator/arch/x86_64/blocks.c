@@ -219,9 +219,21 @@ copy_ordinary(struct writer *writer, const struct instruction *item, const struc
 	return item;
 }
 
+static void write_traced_copy(struct writer *writer, const struct instruction *item)
+{
+	if (writer->trace)
+		write_trace_before(writer, item);
+	write_copy(writer, item);
+	if (writer->trace)
+		write_trace_after(writer, item);
+}
+
+/* A block that is traced has no turns. */
 static void write_inner_steps(struct writer *writer, const struct instruction *item,
 			      const struct instruction *end)
 {
+	while (writer->trace && item < end && !writer->overflowed)
+		write_traced_copy(writer, item++);
 	while (item < end && !writer->overflowed) {
 		if (!writer->state.copying)
 			put_mark(writer, true);
@@ -248,10 +260,10 @@ static void write_last_step(struct writer *writer, const struct instruction *ite
 	if (probes) {
 		write_run_probes(writer, *probes);
 		if (!writer->block->paired)
-			give_back(writer);
+			give_back_some(writer, spill_bit(RCX));
 	}
 	if (!branch && item->form <= FORM_TRAP) {
-		write_copy(writer, item);
+		write_traced_copy(writer, item);
 		write_fall_through(writer);
 		return;
 	}
@@ -266,22 +278,33 @@ static void write_last_step(struct writer *writer, const struct instruction *ite
 		write_taken(writer, false);
 }
 
-bool arch_write_block(struct block *block, const struct instruction *items, bool checked)
+bool arch_write_block(struct block *block, const struct instruction *items, bool checked,
+		      const struct trace_plan *trace)
 {
 	const struct instruction *last = items + block->step_count - 1;
+	bool has_counts = block->run_probes > (trace != NULL);
 	struct probe_place place = choose_probe_place(block, items);
-	bool at_last = block->run_probes && items + place.position == last;
+	bool at_last = has_counts && items + place.position == last;
 	struct writer writer;
 
 	writer_begin(&writer, block);
+	writer.trace = trace;
+	writer.items = items;
+	writer.summer = NO_REGISTER;
 	if (checked)
 		write_code_check(&writer, items);
+	if (trace)
+		write_trace_start(&writer);
 	write_inner_steps(&writer, items, items + place.position);
-	if (block->run_probes && !at_last) {
+	if (has_counts && !at_last) {
+		if (trace)
+			write_trace_before(&writer, items + place.position);
 		write_run_probes(&writer, place);
-		give_back(&writer);
+		give_back_some(&writer, spill_bit(RCX));
 	}
 	write_inner_steps(&writer, items + place.position, last);
+	if (trace)
+		write_trace_before(&writer, last);
 	write_last_step(&writer, last, at_last ? &place : NULL);
 	return writer_end(&writer);
 }

@@ -6,11 +6,8 @@
 enum {
 	ESCAPE = 0x0f,
 	ESCAPE_38 = 0x38,
-	VEX2 = 0xc5,
 	VEX3 = 0xc4,
-	EVEX = 0x62,
 	XOP = 0x8f,
-	LEGACY_SYSCALL_VECTOR = 0x80,
 	MOD_AND_RM = 0xc7,
 	MEANING_PREFIXES = HAS_SHORT_OPERAND | HAS_REPNE | HAS_REP,
 };
@@ -51,7 +48,8 @@ static unsigned with_prefix(unsigned prefixes, uint8_t byte)
 }
 
 /* `at` is the first byte of VEX, XOP or EVEX. */
-static struct opcode_facts find_vector_facts(const uint8_t *bytes, size_t at, struct encoding *is)
+static struct opcode_facts find_vector_facts(const uint8_t *bytes, size_t at, struct encoding *is,
+					     size_t *number)
 {
 	uint8_t first = bytes[at], fields = bytes[at + (first == VEX2 ? 1 : 2)];
 	enum vector_encoding encoding = first == EVEX  ? ENCODING_EVEX
@@ -68,14 +66,20 @@ static struct opcode_facts find_vector_facts(const uint8_t *bytes, size_t at, st
 		return refused(VARIANT_INVALID);
 	if (map >= VECTOR_MAP_COUNT || (first == EVEX && !(fields & 4)))
 		return refused(VARIANT_UNSUPPORTED);
-	return facts_in(vector_rows[encoding][map][meaning][bytes[is->modrm_at - 1]],
-			bytes[is->modrm_at]);
+
+	const uint16_t *row = &vector_rows[encoding][map][meaning][bytes[is->modrm_at - 1]];
+
+	*number = LEGACY_OPCODE_COUNT +
+		  (size_t)((const char *)row - (const char *)vector_rows) / sizeof(*row);
+	return facts_in(*row, bytes[is->modrm_at]);
 }
 
 static void apply_prefixes(struct opcode_facts *facts, unsigned prefixes)
 {
-	bool can_lock = facts->kind == (STEP_LOADS | STEP_STORES);
+	bool can_lock = (facts->kind & ~STEP_ATOMIC) == (STEP_LOADS | STEP_STORES);
 
+	if (prefixes & HAS_LOCK)
+		facts->kind |= STEP_ATOMIC;
 	if ((prefixes & HAS_SHORT_ADDRESS) && (facts->traits & TRAIT_ABSOLUTE))
 		facts->tail = sizeof(uint32_t);
 	if ((prefixes & HAS_LOCK) && !can_lock) {
@@ -87,7 +91,8 @@ static void apply_prefixes(struct opcode_facts *facts, unsigned prefixes)
 	}
 }
 
-static struct opcode_facts find_any_facts(const uint8_t *bytes, struct encoding *is)
+/* `number` is for opcode_number(). */
+static struct opcode_facts find_any_facts(const uint8_t *bytes, struct encoding *is, size_t *number)
 {
 	size_t at = 0;
 
@@ -98,7 +103,7 @@ static struct opcode_facts find_any_facts(const uint8_t *bytes, struct encoding 
 		if (byte == ESCAPE || (byte == XOP && (bytes[at + 1] & 31) < FIRST_XOP_MAP))
 			break;
 		if (byte == VEX2 || byte == VEX3 || byte == EVEX || byte == XOP)
-			return find_vector_facts(bytes, at, is);
+			return find_vector_facts(bytes, at, is, number);
 		if (at == INSTRUCTION_LIMIT)
 			break;
 		is->prefixes = (uint8_t)with_prefix(is->prefixes, byte);
@@ -113,13 +118,24 @@ static struct opcode_facts find_any_facts(const uint8_t *bytes, struct encoding 
 	if (map && legacy_rows[0][map][bytes[at]] == ROW_IS_ESCAPE)
 		map = bytes[at++] == ESCAPE_38 ? 2 : 3;
 	is->modrm_at = (uint8_t)(at + 1);
+	*number = (meaning * LEGACY_MAP_COUNT + map) * BYTE_VALUES + bytes[at];
 	return facts_in(legacy_rows[meaning][map][bytes[at]], bytes[at + 1]);
+}
+
+size_t opcode_number(const struct instruction *item)
+{
+	struct encoding is;
+	size_t number = 0;
+
+	find_any_facts(item->bytes, &is, &number);
+	return number;
 }
 
 __attribute__((noinline)) static struct opcode_facts find_prefixed_facts(const uint8_t *bytes,
 									 struct encoding *is)
 {
-	struct opcode_facts facts = find_any_facts(bytes, is);
+	size_t number;
+	struct opcode_facts facts = find_any_facts(bytes, is, &number);
 
 	apply_prefixes(&facts, is->prefixes);
 	return facts;
@@ -152,8 +168,11 @@ static uint64_t direct_target(const struct instruction *item, size_t tail)
 static void finish_last(struct instruction *item, size_t tail)
 {
 	item->target = direct_target(item, tail);
-	if (item->variant == VARIANT_INTERRUPT &&
-	    item->bytes[item->step.length - 1] != LEGACY_SYSCALL_VECTOR) {
+	if (item->variant != VARIANT_INTERRUPT)
+		return;
+	if (item->bytes[item->step.length - 1] == LEGACY_SYSCALL_VECTOR) {
+		item->step.kind |= STEP_SYSCALL;
+	} else {
 		item->form = FORM_TRAP;
 		item->variant = VARIANT_NONE;
 	}

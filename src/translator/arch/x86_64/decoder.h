@@ -6,6 +6,9 @@
 #include "translator/core/arch.h"
 
 enum {
+	VEX2 = 0xc5,
+	EVEX = 0x62,
+	VEX_EXTENSION_SHIFT = 5,
 	REX = 0x40,
 	REX_W = 8,
 	REX_R = 4,
@@ -46,6 +49,21 @@ static inline uint8_t modrm_of(const struct instruction *item)
 {
 	return item->bytes[encoding_of(item)->modrm_at];
 }
+
+/* REX_R, REX_X and REX_B, from whichever prefix has them. No other prefix is the byte of VEX2. */
+static inline unsigned extension_bits(const struct instruction *item)
+{
+	const struct encoding *is = encoding_of(item);
+
+	if (is->vex_at)
+		return (uint8_t)~item->bytes[is->vex_at] >> VEX_EXTENSION_SHIFT;
+	if (is->modrm_at >= 3 && item->bytes[is->modrm_at - 3] == VEX2)
+		return (uint8_t)~item->bytes[is->modrm_at - 2] >> VEX_EXTENSION_SHIFT & REX_R;
+	return is->rex & (REX_R | REX_X | REX_B);
+}
+
+/* Its place among all opcodes: that in legacy_rows, or after those in vector_rows. */
+size_t opcode_number(const struct instruction *item);
 
 /* The address that an operand relative to %rip names. */
 static inline uint64_t operand_address(const struct instruction *item)

@@ -37,11 +37,22 @@ static void emulate_cpuid(struct thread *thread)
 	registers[RDX] = edx;
 }
 
+static long set_thread_data(struct thread *thread, const struct call *call)
+{
+	long result = guest_syscall(call);
+
+	if (!result)
+		thread->thread_data = (uint64_t)call->args[1];
+	return result;
+}
+
 static long emulate_arch_prctl(struct thread *thread, const struct call *call)
 {
 	switch ((int)call->args[0]) {
 	case ARCH_SET_GS:
 		return syscall_refuse(thread, OBSTACLE_USES_GS);
+	case ARCH_SET_FS:
+		return set_thread_data(thread, call);
 	case ARCH_GET_GS:
 		return guest_write(call->args[1], &(uint64_t){ 0 }, sizeof(uint64_t)) ? 0 : -EFAULT;
 	case ARCH_SET_CPUID:

@@ -67,6 +67,10 @@ enum {
 	VECTOR_MAP_COUNT = 8,
 	FIRST_XOP_MAP = 8,
 	BYTE_VALUES = 256,
+	LEGACY_OPCODE_COUNT = MEANING_COUNT * LEGACY_MAP_COUNT * BYTE_VALUES,
+	OPCODE_COUNT = LEGACY_OPCODE_COUNT +
+		       ENCODING_COUNT * VECTOR_MAP_COUNT * VECTOR_MEANING_COUNT * BYTE_VALUES,
+	LEGACY_SYSCALL_VECTOR = 0x80,
 	/* A row has a column for each register field with memory, then for each other ModRM. */
 	COLUMN_COUNT = 8 + 64,
 	ROW_IS_ESCAPE = 0, /* the byte is a prefix, or leads to another map */

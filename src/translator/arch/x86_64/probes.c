@@ -96,7 +96,7 @@ void write_run_probes(struct writer *writer, struct probe_place place)
 	if (place.rehearsed)
 		write_copy(writer, place.rehearsed);
 	stop_copying(writer);
-	for (size_t i = 0; i < writer->block->run_probes; i++) {
+	for (size_t i = writer->state.probed; i < writer->block->run_probes; i++) {
 		struct address word = at_thread(probe_offset(probes[i]));
 
 		if (!place.flags_are_dead && place.dead_register == NO_REGISTER) {

@@ -43,10 +43,17 @@ enum stack_state {
 #define LOOKUP_REGISTERS ((spill_bit(TARGET) | spill_bit(RCX)) & UINT8_MAX)
 
 /*
- * A register's bit in mark.spilled. TARGET and the first eight can be borrowed, but for %rsp, whose
- * bit TARGET has.
+ * A register's bit in mark.spilled, or 0 if it cannot be borrowed. %r9 to %r11 can, in place of
+ * %rdx, %rbx and %rsp.
  */
 static inline unsigned spill_bit(enum reg reg)
 {
-	return reg == TARGET ? 1U << RSP : reg == RSP ? 0 : 1U << reg & UINT8_MAX;
+	if (reg >= R9 && reg <= R11)
+		return 1U << (reg - R9 + RDX);
+	return reg >= RDX && reg <= RSP ? 0 : 1U << reg & UINT8_MAX;
+}
+
+static inline enum reg spilled_register(unsigned bit_number)
+{
+	return bit_number >= RDX && bit_number <= RSP ? bit_number - RDX + R9 : bit_number;
 }

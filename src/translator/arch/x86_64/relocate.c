@@ -2,7 +2,6 @@
 #include "translator/arch/x86_64/writer.h"
 
 enum {
-	VEX_EXTENSION_SHIFT = 5,
 	REACH_MARGIN = 64,
 };
 

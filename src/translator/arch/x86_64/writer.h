@@ -14,6 +14,13 @@ struct writer {
 	struct mark *marks_end;
 	struct turn *next_turn;
 	bool overflowed; /* it has passed a limit, and what is written is to be dropped */
+
+	/* For a block that is traced. */
+	const struct trace_plan *trace;
+	const struct instruction *items;
+	size_t captured;
+	enum reg pointer; /* this and the next mean something only while they are borrowed */
+	enum reg summer;
 };
 
 static inline void writer_begin(struct writer *writer, struct block *block)
@@ -101,22 +108,28 @@ FOLDED void borrow(struct writer *writer, enum reg reg)
 	mark_state(writer);
 }
 
-/* Restores the borrowed registers; TARGET last, since it may hold where the program is. */
-static inline void give_back(struct writer *writer)
+/* Restores borrowed registers, by their bits; TARGET last, since it may hold where the program is.
+ */
+static inline void give_back_some(struct writer *writer, unsigned spilled)
 {
-	unsigned spilled = writer->state.spilled;
-
+	spilled &= writer->state.spilled;
 	if (!spilled)
 		return;
+	stop_copying(writer);
 	for (unsigned rest = spilled & ~spill_bit(TARGET); rest; rest &= rest - 1) {
-		enum reg reg = (unsigned)__builtin_ctz(rest) & 7;
+		enum reg reg = spilled_register((unsigned)__builtin_ctz(rest) & 7);
 
 		emit_load(&writer->out, reg, at_spill(reg));
 	}
 	if (spilled & spill_bit(TARGET))
 		emit_load(&writer->out, TARGET, at_spill(TARGET));
-	writer->state.spilled = 0;
+	writer->state.spilled &= ~spilled & UINT8_MAX;
 	mark_state(writer);
+}
+
+static inline void give_back(struct writer *writer)
+{
+	give_back_some(writer, UINT8_MAX);
 }
 
 /* A jump that the core will aim. */
@@ -169,6 +182,11 @@ void write_arrival(struct writer *writer, uint8_t *returned);
 /* Before and after the return address is taken into TARGET. It and %rcx are borrowed. */
 void write_way_back_search(struct emitter *out);
 void write_paired_return(struct writer *writer);
+
+/* In tracing.c. The last two leave no register borrowed that the step names. */
+void write_trace_start(struct writer *writer);
+void write_trace_before(struct writer *writer, const struct instruction *item);
+void write_trace_after(struct writer *writer, const struct instruction *item);
 
 /* In probes.c. The first two may leave %rcx borrowed. */
 struct probe_place {

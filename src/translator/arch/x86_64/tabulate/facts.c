@@ -116,7 +116,7 @@ static bool sets_flags(ZydisMnemonic mnemonic)
 	}
 }
 
-static bool only_names_memory(const ZydisDecodedInstruction *info)
+bool only_names_memory(const ZydisDecodedInstruction *info)
 {
 	return info->meta.category == ZYDIS_CATEGORY_WIDENOP ||
 	       info->meta.category == ZYDIS_CATEGORY_NOP ||
@@ -178,6 +178,12 @@ struct opcode_facts facts_of(const struct decoded *decoded)
 
 	for (size_t i = 0; i < info->operand_count; i++)
 		note_operand(&facts, info, &decoded->operands[i]);
+	if ((info->attributes & ZYDIS_ATTRIB_HAS_LOCK) ||
+	    (info->mnemonic == ZYDIS_MNEMONIC_XCHG && facts.kind))
+		facts.kind |= STEP_ATOMIC;
+	if (facts.variant == VARIANT_SYSCALL || (facts.variant == VARIANT_INTERRUPT &&
+						 info->raw.imm[0].value.u == LEGACY_SYSCALL_VECTOR))
+		facts.kind |= STEP_SYSCALL;
 	facts.form = form_of(info->mnemonic, facts.variant) & 7U;
 	if (sets_flags(info->mnemonic))
 		facts.traits |= TRAIT_SETS_FLAGS;

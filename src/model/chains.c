@@ -1,0 +1,160 @@
+#include "model/chains.h"
+
+/* Each store instruction gets a lane of its own, after the registers'. */
+enum {
+	STORE_LANES = 32,
+	NO_STORE = STORE_LANES,
+	SETTLING_PASSES = 2,
+	MEASURED_PASSES = 2,
+};
+
+struct link {
+	const struct unit_step *step;
+	bool loads;
+	uint8_t takes_from; /* this and the next: a store's lane, or NO_STORE */
+	uint8_t stores_to;
+};
+
+struct study {
+	struct store {
+		uint64_t pc;
+		uint64_t address; /* its latest, unless another has gone there since */
+	} stores[STORE_LANES];
+	size_t store_count;
+	struct link links[WINDOW_LIMIT];
+	size_t link_count;
+};
+
+struct times {
+	uint32_t registers[LANE_COUNT];
+	uint32_t stores[STORE_LANES + 1];
+};
+
+static uint8_t store_at(const struct study *study, uint64_t address)
+{
+	for (size_t i = 0; i < study->store_count; i++)
+		if (study->stores[i].address == address)
+			return (uint8_t)i;
+	return NO_STORE;
+}
+
+static uint8_t note_store(struct study *study, uint64_t pc, uint64_t address)
+{
+	size_t lane = study->store_count;
+
+	for (size_t i = 0; i < study->store_count; i++) {
+		if (study->stores[i].address == address)
+			study->stores[i].address = 0;
+		if (study->stores[i].pc == pc)
+			lane = i;
+	}
+	if (lane == STORE_LANES)
+		return NO_STORE;
+	study->store_count = MAX(study->store_count, lane + 1);
+	study->stores[lane] = (struct store){ pc, address };
+	return (uint8_t)lane;
+}
+
+static struct link link_of(struct study *study, struct moment at)
+{
+	struct link link = { moment_step(at), false, NO_STORE, NO_STORE };
+
+	moment_for_each_access(access, at) {
+		uint64_t address = entry_address(at.entry, access);
+
+		if (access->kind & USE_LOADS) {
+			link.loads = true;
+			link.takes_from = store_at(study, address);
+		}
+		if (access->kind & USE_STORES)
+			link.stores_to = note_store(study, moment_pc(at), address);
+	}
+	return link;
+}
+
+static void read_round(struct study *study, const struct history *history, uint64_t place,
+		       uint64_t end)
+{
+	study->link_count = 0;
+	while (place < end) {
+		struct moment at = { history_entry(history, place) };
+
+		at.unit = entry_unit(history->units, at.entry);
+		for (; at.position < entry_steps(at.unit, at.entry); at.position++)
+			if (study->link_count < WINDOW_LIMIT)
+				study->links[study->link_count++] = link_of(study, at);
+		place += entry_words(at.entry);
+	}
+}
+
+static uint32_t latest_of(const struct times *times, uint32_t lanes)
+{
+	uint32_t latest = 0;
+
+	for (; lanes; lanes &= lanes - 1)
+		latest = MAX(latest, times->registers[__builtin_ctz(lanes)]);
+	return latest;
+}
+
+/* As a processor with no limit to its width would. Returns when the last result is ready. */
+static uint32_t run_round(const struct study *study, const struct model_parameters *parameters,
+			  struct times *times)
+{
+	uint32_t end = 0;
+
+	for (const struct link *link = study->links; link < study->links + study->link_count;
+	     link++) {
+		uint32_t ready = latest_of(times, link->step->reads), loaded = 0;
+
+		if (link->takes_from != NO_STORE)
+			loaded = times->stores[link->takes_from] + parameters->forward_latency;
+		else if (link->loads)
+			loaded = latest_of(times, link->step->addresses_with) +
+				 parameters->load_latency;
+		ready = MAX(ready, loaded) + parameters->classes[link->step->class].latency;
+		for (uint32_t lanes = link->step->writes; lanes; lanes &= lanes - 1)
+			times->registers[__builtin_ctz(lanes)] = ready;
+		times->stores[link->stores_to] = ready;
+		end = MAX(end, ready);
+	}
+	return end;
+}
+
+static uint32_t greatest_growth(const struct times *before, const struct times *after)
+{
+	uint32_t growth = 0;
+
+	for (size_t i = 0; i < LANE_COUNT; i++)
+		growth = MAX(growth, after->registers[i] - before->registers[i]);
+	for (size_t i = 0; i < STORE_LANES; i++)
+		growth = MAX(growth, after->stores[i] - before->stores[i]);
+	return growth;
+}
+
+/* A chain that goes from round to round sets the pace. Others overlap as far as there is room. */
+uint32_t chains_study(const struct model_parameters *parameters, const struct history *history,
+		      uint64_t earlier, uint64_t start, uint64_t end)
+{
+	struct times times = { 0 };
+	struct study study;
+
+	study.store_count = 0;
+	read_round(&study, history, earlier, start);
+	read_round(&study, history, start, end);
+
+	uint64_t longest = run_round(&study, parameters, &times);
+
+	for (size_t i = 1; i < SETTLING_PASSES; i++)
+		run_round(&study, parameters, &times);
+
+	struct times settled = times;
+
+	for (size_t i = 0; i < MEASURED_PASSES; i++)
+		run_round(&study, parameters, &times);
+
+	uint32_t carried = greatest_growth(&settled, &times) / MEASURED_PASSES;
+	uint64_t overlapped =
+		longest * study.link_count / (study.link_count + parameters->scheduler);
+
+	return (uint32_t)MAX(carried, overlapped);
+}

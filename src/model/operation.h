@@ -1,0 +1,95 @@
+/* An instruction as the models see it, in terms that suit any architecture. */
+#pragma once
+
+#include "base/macros.h"
+
+/* Instructions of one class cost the same. Their loads and stores are charged apart. */
+enum operation_class {
+	CLASS_NOTHING,
+	CLASS_MOVE,
+	CLASS_SIMPLE,
+	CLASS_SELECT, /* shifts, conditional moves, and sums with a carry */
+	CLASS_BITS,
+	CLASS_MULTIPLY,
+	CLASS_DIVIDE,
+	CLASS_LONG_DIVIDE,
+	CLASS_BRANCH,
+	CLASS_FAR_BRANCH, /* calls, returns and indirect jumps */
+	CLASS_VECTOR,
+	CLASS_SHUFFLE,
+	CLASS_TRANSFER, /* between kinds of register */
+	CLASS_FLOAT_ADD,
+	CLASS_FLOAT_MULTIPLY, /* and products of vectors, and rounds of ciphers */
+	CLASS_CONVERT,
+	CLASS_FLOAT_DIVIDE,
+	CLASS_DOUBLE_DIVIDE,
+	CLASS_FLOAT_ROOT,
+	CLASS_DOUBLE_ROOT,
+	CLASS_GATHER,
+	CLASS_SEQUENCE, /* a few steps of microcode */
+	CLASS_SERIAL,   /* fences, clocks, and saving state */
+	CLASS_LONG_SEQUENCE,
+	CLASS_ATOMIC,
+	CLASS_SYSTEM_CALL,
+	CLASS_BULK, /* this and the next repeat: a copy or a fill, or else a search */
+	CLASS_SCAN,
+	CLASS_COUNT,
+};
+
+enum flow {
+	FLOW_PREDICTED = 1 << 0, /* it is conditional, or its target is computed */
+	FLOW_CONDITIONAL = 1 << 1,
+	FLOW_BACKWARD = 1 << 2, /* a direct jump, to itself or before */
+	FLOW_CALLS = 1 << 3,
+	FLOW_RETURNS = 1 << 4,
+	FLOW_UNSEEN = 1 << 5, /* a return that stands for a whole function, which is not traced */
+};
+
+enum use_kind {
+	USE_LOADS = 1 << 0,
+	USE_STORES = 1 << 1,
+	USE_HINTS = 1 << 2, /* a prefetch */
+};
+
+enum {
+	NO_ADDRESS_REGISTER = UINT8_MAX,
+	LANE_COUNT = 32,
+	USE_LIMIT = 2,
+};
+
+/* base + (index << shift), which is known only when the instruction runs. */
+struct address_form {
+	uint8_t base; /* this and the next: a register's number, below 32 */
+	uint8_t index;
+	uint8_t shift;
+	bool in_thread_data; /* the thread pointer is added too */
+	bool is_narrow;      /* before that, the sum is cut to 32 bits */
+};
+
+struct memory_use {
+	int64_t displacement;
+	struct address_form form;
+	uint8_t size; /* in bytes, from 1 */
+	uint8_t kind;
+};
+
+/* A lane is where a value waits: a register, the flags, or several that are seldom live at once. */
+struct operation {
+	uint8_t length;
+	uint8_t class;
+	uint8_t flow;
+	uint8_t use_count;
+	uint32_t reads; /* these three have a bit for each lane */
+	uint32_t addresses_with;
+	uint32_t writes;
+	uint32_t changes; /* a bit for each register that addresses are made from */
+	uint8_t stepped;  /* one that it does not change, but for adding `step` */
+	int8_t step;
+	uint8_t counter; /* if it repeats: the register that counts down */
+	struct memory_use uses[USE_LIMIT];
+};
+
+static inline bool class_repeats(unsigned class)
+{
+	return class >= CLASS_BULK;
+}

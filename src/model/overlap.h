@@ -1,0 +1,48 @@
+/*
+ * What misses cost. Those within a window of each other are under way together, unless the address
+ * of one comes from another. To tell, late values are followed through the steps in between.
+ */
+#pragma once
+
+#include "model/hash.h"
+#include "model/history.h"
+
+/* All zeroes has nothing under way. Times are on the model's clock. */
+struct overlap {
+	uint64_t all_done;
+	uint64_t port_free;
+	uint64_t waited; /* since the window began. Its instructions started that much earlier */
+	uint32_t window_start;
+
+	/* These hold just before the step at `place` and `position`. */
+	uint64_t place;
+	size_t position;
+	uint32_t number;
+	uint32_t late_lanes;
+	uint64_t ready[LANE_COUNT];
+	struct late_memory {
+		uint64_t where;
+		uint64_t ready;
+	} lines[64], words[64];
+};
+
+/* A step, with its number among all instructions and the time when it starts. */
+struct occasion {
+	const struct model_parameters *parameters;
+	const struct history *history;
+	struct moment at;
+	uint32_t number;
+	uint64_t clock;
+};
+
+/* Each returns the ticks that the program waits. */
+
+/* For any miss: the next can come no sooner than `spacing` after it. */
+uint64_t overlap_queue(struct overlap *overlap, const struct occasion *now, uint32_t spacing);
+
+/* For a load that nothing foresaw. */
+uint64_t overlap_load(struct overlap *overlap, const struct occasion *now, uint64_t address,
+		      uint32_t latency);
+
+/* For a mispredicted branch, until it is known to be one. */
+uint64_t overlap_branch(struct overlap *overlap, const struct occasion *now);

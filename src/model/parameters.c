@@ -1,0 +1,70 @@
+#include "model/parameters.h"
+
+#define CYCLES(count) ((uint16_t)((count)*TICKS_PER_CYCLE))
+
+/* A server core of about 2020. docs/models.md says how the numbers were chosen. */
+static const struct model_parameters version_1 = {
+	.classes = {
+		[CLASS_NOTHING] = { CYCLES(0.125), 0 },
+		[CLASS_MOVE] = { CYCLES(0.1875), 0 },
+		[CLASS_SIMPLE] = { CYCLES(0.25), CYCLES(1) },
+		[CLASS_SELECT] = { CYCLES(0.3125), CYCLES(1) },
+		[CLASS_BITS] = { CYCLES(0.5), CYCLES(2) },
+		[CLASS_MULTIPLY] = { CYCLES(0.625), CYCLES(3) },
+		[CLASS_DIVIDE] = { CYCLES(6), CYCLES(12) },
+		[CLASS_LONG_DIVIDE] = { CYCLES(9), CYCLES(16) },
+		[CLASS_BRANCH] = { CYCLES(0.25), 0 },
+		[CLASS_FAR_BRANCH] = { CYCLES(1), 0 },
+		[CLASS_VECTOR] = { CYCLES(0.25), CYCLES(1) },
+		[CLASS_SHUFFLE] = { CYCLES(0.375), CYCLES(1) },
+		[CLASS_TRANSFER] = { CYCLES(0.75), CYCLES(3) },
+		[CLASS_FLOAT_ADD] = { CYCLES(0.375), CYCLES(3) },
+		[CLASS_FLOAT_MULTIPLY] = { CYCLES(0.375), CYCLES(4) },
+		[CLASS_CONVERT] = { CYCLES(1), CYCLES(5) },
+		[CLASS_FLOAT_DIVIDE] = { CYCLES(3), CYCLES(11) },
+		[CLASS_DOUBLE_DIVIDE] = { CYCLES(4), CYCLES(14) },
+		[CLASS_FLOAT_ROOT] = { CYCLES(4), CYCLES(13) },
+		[CLASS_DOUBLE_ROOT] = { CYCLES(7), CYCLES(19) },
+		[CLASS_GATHER] = { CYCLES(8), CYCLES(22) },
+		[CLASS_SEQUENCE] = { CYCLES(3), CYCLES(8) },
+		[CLASS_SERIAL] = { CYCLES(32), CYCLES(32) },
+		[CLASS_LONG_SEQUENCE] = { CYCLES(90), CYCLES(90) },
+		[CLASS_ATOMIC] = { CYCLES(14), CYCLES(14) },
+		[CLASS_SYSTEM_CALL] = { CYCLES(400), 0 },
+		[CLASS_BULK] = { CYCLES(24), 0 },
+		[CLASS_SCAN] = { CYCLES(24), 0 },
+	},
+	.load_issue = CYCLES(0.125),
+	.store_issue = CYCLES(0.25),
+	.load_latency = CYCLES(4.5),
+	.forward_latency = CYCLES(3),
+	.misprediction = CYCLES(18),
+
+	.depths = {
+		[IN_MIDDLE] = { CYCLES(14), CYCLES(2), CYCLES(2), CYCLES(6), CYCLES(2) },
+		[IN_LAST] = { CYCLES(55), CYCLES(6), CYCLES(4), CYCLES(30), CYCLES(8) },
+		[IN_MEMORY] = { CYCLES(280), CYCLES(24), CYCLES(12), CYCLES(200), CYCLES(40) },
+	},
+	.walk_latency = CYCLES(40),
+	.walk_spacing = CYCLES(12),
+	.longest_stride = 2048,
+
+	.bulk_bytes_per_tick = 2,
+	.scan_step = CYCLES(2),
+
+	.window = 256,
+	.scheduler = 96,
+	.hidden = CYCLES(32),
+
+	.middle = { 1 << 20, 8, 64 },
+	.pages = { 2048 * 4096, 8, 4096 },
+};
+
+const struct model_parameters *model_parameters(uint32_t version)
+{
+	static const struct model_parameters *const versions[MODEL_NEWEST_VERSION + 1] = {
+		[1] = &version_1,
+	};
+
+	return version < COUNT_OF(versions) ? versions[version] : NULL;
+}

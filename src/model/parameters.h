@@ -1,0 +1,59 @@
+/*
+ * The numbers of each version of the model. Baselines name their version, so a released row never
+ * changes, and neither does what the code makes of it: an improvement is a new row.
+ */
+#pragma once
+
+#include "model/event.h"
+#include "model/operation.h"
+#include "model/setup.h"
+
+/* Where a line that the first level lacks is found. */
+enum depth {
+	IN_MIDDLE,
+	IN_LAST,
+	IN_MEMORY,
+	DEPTH_COUNT,
+};
+
+/* No version may look further back. */
+enum {
+	WINDOW_LIMIT = 256
+};
+
+/* Times are in ticks. */
+struct model_parameters {
+	struct class_cost {
+		uint16_t issue;   /* what it adds when nothing waits for it */
+		uint16_t latency; /* until its result can be used */
+	} classes[CLASS_COUNT];
+	uint16_t load_issue;
+	uint16_t store_issue;
+	uint16_t load_latency;
+	uint16_t forward_latency; /* from a store to a load of the same place */
+	uint16_t misprediction;
+
+	struct depth_cost {
+		uint16_t latency;
+		uint16_t scattered; /* this and the next: the least time between two misses */
+		uint16_t streamed;
+		uint16_t fetch; /* of code */
+		uint16_t streamed_fetch;
+	} depths[DEPTH_COUNT];
+	uint16_t walk_latency; /* these two are for a miss in the TLB */
+	uint16_t walk_spacing;
+	uint16_t longest_stride; /* in bytes, that a prefetcher follows */
+
+	uint16_t bulk_bytes_per_tick;
+	uint16_t scan_step; /* for each element, also of a copy that runs backwards */
+
+	uint16_t window;    /* how many instructions run ahead of one that waits for memory */
+	uint16_t scheduler; /* how many run ahead of a chain of arithmetic */
+	uint16_t hidden;    /* how long a wait is that running ahead hides */
+
+	struct cache_shape middle; /* it bears only on time */
+	struct cache_shape pages;  /* the TLB, with pages for lines */
+};
+
+/* NULL if there is no such version. */
+const struct model_parameters *model_parameters(uint32_t version);

@@ -1,0 +1,238 @@
+/*
+ * The tool that traces blocks, and runs the trace through a model of each thread's own. The log is
+ * emptied when it fills, and whenever the thread leaves the cache.
+ */
+#include "translator/core/cache.h"
+#include "translator/tools/model_counts.h"
+#include "translator/tools/units.h"
+#include "translator/tools/vdso.h"
+
+enum {
+	PIECE_WORDS = 4096,
+	/* A byte of code can add three words, and the log's slack takes what this much does. */
+	UNCHECKED_BYTES = 1024,
+};
+
+_Static_assert((UNCHECKED_BYTES * 3 + 2 * (CAPTURE_LIMIT + 1)) * sizeof(uint64_t) <= TRACE_SLACK,
+	       "code that does not check for room cannot overrun the log");
+
+struct tracing {
+	struct model *model; /* NULL until it is needed */
+	struct model_counts counts;
+	uint64_t piece_start; /* as the log's head has it */
+	struct piece_end end;
+	struct trace_log log;
+};
+
+static struct model_options options;
+static int32_t tracing_offset;
+static bool always_checks;
+
+static struct tracing *tracing_of(const struct thread *thread)
+{
+	return thread_part(thread, tracing_offset);
+}
+
+static uint64_t *word_at(struct tracing *tracing, uint64_t offset)
+{
+	return tracing->log.words + offset / sizeof(uint64_t);
+}
+
+/* Without a model to feed, strings are counted one by one, so that SIGKILL loses at most one. */
+static void begin_piece(struct tracing *tracing)
+{
+	uint64_t words =
+		options.parts == PART_STRINGS ? 1 : model_counts_headroom(&tracing->counts);
+
+	tracing->piece_start = TRACE_FULL - MAX(MIN(words, PIECE_WORDS), 1) * sizeof(uint64_t);
+	tracing->log.head = tracing->piece_start;
+	tracing->end = (struct piece_end){ 0 };
+}
+
+static bool has_model(struct tracing *tracing)
+{
+	struct model_options own = options;
+
+	if (tracing->model)
+		return true;
+
+	void *memory = memory_reserve(model_size(&options));
+
+	if (!memory) {
+		process.view.shared->obstacles[OBSTACLE_NO_MODEL] = 1;
+		return false;
+	}
+	own.context = &tracing->counts;
+	tracing->model = model_start(memory, &own);
+	memset(tracing->counts.published, 0, sizeof(tracing->counts.published));
+	return true;
+}
+
+static void run_piece(struct thread *thread, uint64_t pc, const uint64_t *registers)
+{
+	struct tracing *tracing = tracing_of(thread);
+	size_t count = (tracing->log.head - tracing->piece_start) / sizeof(uint64_t);
+
+	if (count && has_model(tracing)) {
+		tracing->counts.state = (struct sample){ .pc = pc, .registers = registers };
+		tracing->end.next_pc = pc;
+		model_run(tracing->model, word_at(tracing, tracing->piece_start), count,
+			  tracing->end);
+		model_counts_publish(tracing->model);
+	}
+	begin_piece(tracing);
+}
+
+static void ran_out(struct thread *thread, const struct whereabouts *found, struct probe probe)
+{
+	(void)probe;
+	run_piece(thread, found->pc, found->registers);
+}
+
+static void leaving(struct thread *thread)
+{
+	run_piece(thread, thread->pc, thread->registers);
+}
+
+/* A block's entry is there from its start, so steps are only ever taken back. */
+static void recount(struct thread *thread, struct probe probe, struct stretch steps, int change)
+{
+	(void)probe;
+	if (change < 0 && thread->in_cache)
+		tracing_of(thread)->end.steps_left = steps.count;
+}
+
+/* The words that follow a step which repeats, from the registers as it has left them. */
+static void finish_repeat(struct thread *thread, const struct unit *unit, uint64_t *entry,
+			  size_t position)
+{
+	struct repeat_gauges gauges = unit_steps(unit)[position].gauges;
+	uint64_t mask = gauges.are_narrow ? UINT32_MAX : UINT64_MAX;
+	uint64_t *words = entry + unit_repeat_word(unit, position);
+
+	words[COUNT_AFTER] = thread->registers[gauges.counter] & mask;
+	words[ADDRESS_AFTER] = (thread->registers[gauges.address] & mask) +
+			       (gauges.in_thread_data ? thread->thread_data : 0);
+}
+
+/* The thread may have stopped within such a step, or before it could capture what that left. */
+static void abandoned(struct thread *thread, const struct whereabouts *found)
+{
+	struct tracing *tracing = tracing_of(thread);
+	struct probe probe = block_probes(found->block)[0];
+	size_t position = found->mark.position;
+
+	if (!found->mark.probed || probe.kind != PROBE_TRACE || !(options.parts & PART_STRINGS))
+		return;
+
+	const struct unit *unit =
+		(const void *)(options.units + (size_t)probe.word * UNIT_ALIGNMENT);
+	uint64_t *entry = word_at(tracing, tracing->log.head) - unit->word_count;
+	const struct unit_step *step = &unit_steps(unit)[position];
+
+	tracing->end.is_midway =
+		position < unit->step_count && class_repeats(step->class) && found->mark.copying;
+	if (tracing->end.is_midway)
+		finish_repeat(thread, unit, entry, position);
+	else if (position && class_repeats(step[-1].class))
+		finish_repeat(thread, unit, entry, position - 1);
+}
+
+/* A path that does not check for room only goes forwards, within one aligned stretch of code. */
+static bool stays_near(const struct block *block)
+{
+	unsigned branch = step_branch(block_steps(block)[block->step_count - 1]);
+	uint64_t end = block->pc + (uint64_t)block->next,
+		 limit = (block->pc | (UNCHECKED_BYTES - 1));
+
+	return end <= limit && !is_indirect(branch) &&
+	       (!branch || (block->target >= end && block->target <= limit));
+}
+
+static struct probe plan_trace(const struct block *block, const struct instruction *items,
+			       struct trace_plan *trace)
+{
+	uint32_t number = units_find(block, items, &trace->captures);
+
+	trace->log = tracing_offset + (int32_t)offsetof(struct tracing, log);
+	trace->header = entry_header(number, trace->captures.count);
+	trace->checks_room =
+		always_checks || !stays_near(block) || vdso_role_of(block->pc) == VDSO_ENTRY;
+	return (struct probe){ .word = number % UNIT_NUMBER_LIMIT, .kind = PROBE_TRACE };
+}
+
+static void narrow(uint64_t pc, struct run_rules *rules)
+{
+	(void)pc;
+	rules->follows_jumps = rules->has_side_exits = false;
+}
+
+static void flush(struct thread *thread)
+{
+	if (units_lapse() && tracing_of(thread)->model)
+		model_forget_units(tracing_of(thread)->model);
+}
+
+/* The sampler starts afresh too. */
+static void attach(struct thread *thread)
+{
+	struct model_counts *counts = &tracing_of(thread)->counts;
+
+	counts->thread = thread;
+	memset(counts->unsampled, 0, sizeof(counts->unsampled));
+	memset(counts->distances, 0, sizeof(counts->distances));
+	begin_piece(tracing_of(thread));
+}
+
+static void drop_model(struct thread *thread)
+{
+	memory_release(TAKE(tracing_of(thread)->model), model_size(&options));
+}
+
+/* A fork keeps its parent's caches, and a new thread has empty ones. */
+static void born(struct thread *thread, struct birth birth)
+{
+	if (!birth.is_copy)
+		drop_model(thread);
+}
+
+static void ending(struct thread *thread, enum ending how, int fatal_signal)
+{
+	(void)fatal_signal;
+	if (how == THREAD_ENDS)
+		drop_model(thread);
+}
+
+static bool start(void)
+{
+	if (!model_events_wanted())
+		return false;
+	vdso_start();
+	options = (struct model_options){ .setup = process.settings.model,
+					  .parts = model_parts_for(model_events_wanted()),
+					  .alias = vdso_alias(),
+					  .listener = model_counts_start() };
+	options.units = units_start(options.parts, model_events_sampled());
+	if (!options.units) {
+		process.view.shared->obstacles[OBSTACLE_NO_MODEL] = 1;
+		return false;
+	}
+	always_checks = model_events_sampled() || !(options.parts & (PART_CODE | PART_BRANCHES));
+	tracing_offset = thread_reserve(sizeof(struct tracing));
+	process.wants.thread_data = true;
+	return true;
+}
+
+const struct tool models_tool = {
+	.start = start,
+	.narrow = narrow,
+	.plan_trace = plan_trace,
+	.flush = flush,
+	.ran_out = ran_out,
+	.recount = recount,
+	.abandoned = abandoned,
+	.leaving = leaving,
+	.attach = attach,
+	.born = born,
+	.ending = ending,
+};

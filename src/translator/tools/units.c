@@ -1,0 +1,142 @@
+#include "translator/tools/units.h"
+
+#include "translator/core/arch.h"
+#include "translator/core/cache.h"
+#include "translator/core/system.h"
+#include "translator/tools/vdso.h"
+
+enum {
+	BUCKET_COUNT = 1 << 17,
+	SPARE_BYTES = 16 * UNIT_SIZE_LIMIT, /* for the blocks that come before the flush */
+};
+
+_Static_assert((int)BLOCK_STEP_LIMIT <= UNIT_STEP_LIMIT, "a block makes one unit");
+
+const enum model_event shared_events[SHARED_EVENT_COUNT] = { MODEL_TICKS, MODEL_LOADS,
+							     MODEL_STORES };
+
+static struct {
+	struct unit_rules rules;
+	bool every_block;
+	char *start;
+	size_t size;
+	size_t used;
+	uint32_t *buckets;
+	uint64_t full_generation; /* the cache's, plus one, when they ran out of room; or 0 */
+} units;
+
+const char *units_start(unsigned parts, bool every_block)
+{
+	const struct model_setup *setup = &process.settings.model;
+
+	units.rules = (struct unit_rules){ model_parameters(setup->version), parts,
+					   setup->caches[CACHE_D1] };
+	units.every_block = every_block;
+	units.size = MIN((size_t)UNIT_NUMBER_LIMIT * UNIT_ALIGNMENT, system_scarce_space() / 32);
+	units.start = memory_reserve_growing(units.size);
+	units.buckets = memory_reserve(BUCKET_COUNT * sizeof(*units.buckets));
+	return units.buckets ? units.start : NULL;
+}
+
+bool units_lapse(void)
+{
+	return units.full_generation;
+}
+
+static void drop_if_lapsed(void)
+{
+	if (!units.full_generation || cache.generation < units.full_generation)
+		return;
+	memset(units.buckets, 0, BUCKET_COUNT * sizeof(*units.buckets));
+	units.used = units.full_generation = 0;
+}
+
+static struct unit *unit_numbered(uint32_t number)
+{
+	return (void *)(units.start + (size_t)number * UNIT_ALIGNMENT);
+}
+
+static uint64_t mixed_with(uint64_t key, uint64_t word)
+{
+	key = (key ^ word) * HASH_MULTIPLIER;
+	return key ^ key >> 32;
+}
+
+/* Code that is written over, or mapped anew, gets another. */
+static uint64_t key_of(const struct block *block, const struct instruction *items,
+		       struct site_place place)
+{
+	size_t size = (size_t)block->next;
+	uint64_t key =
+		mixed_with(mixed_with(mixed_with(size, block->pc), place.offset), place.file);
+
+	for (size_t done = 0; done < size; done += sizeof(uint64_t)) {
+		uint64_t word;
+
+		memcpy(&word, items->bytes + done, sizeof(word));
+		key = mixed_with(key, word << 8 * (sizeof(word) - MIN(size - done, sizeof(word))));
+	}
+	return key;
+}
+
+static void find_sites(struct unit_label *label, const struct unit *unit, struct site_place place)
+{
+	for (size_t i = 0; i < SHARED_EVENT_COUNT; i++) {
+		enum soft_event event = soft_event_of(shared_events[i]);
+		bool is_needed = (process.settings.events >> event & 1) &&
+				 unit_share(unit, shared_events[i], unit->step_count);
+
+		label->sites[i] = !i || is_needed ? sites_for_grains(event, place) : 0;
+	}
+}
+
+static uint32_t add_unit(const struct block *block, const struct operation *steps,
+			 const struct unit_layout *layout, struct site_place place, uint64_t key)
+{
+	uint32_t *bucket = &units.buckets[key % BUCKET_COUNT];
+	uint32_t number = (uint32_t)howmany(units.used + sizeof(struct unit_label), UNIT_ALIGNMENT);
+	struct unit *unit = unit_numbered(number);
+	struct unit_label *label = (struct unit_label *)(void *)unit - 1;
+	size_t size = unit_make(unit, &units.rules, layout, number,
+				alias_apply(vdso_alias(), block->pc), steps, block->step_count);
+
+	*label = (struct unit_label){ key, *bucket };
+	if (process.settings.profile)
+		find_sites(label, unit, place);
+	*bucket = number;
+	units.used = (size_t)number * UNIT_ALIGNMENT + size;
+	if (units.used + SPARE_BYTES > units.size) {
+		units.full_generation = cache.generation + 1;
+		cache.wants_flush = true;
+	}
+	return number;
+}
+
+uint32_t units_find(const struct block *block, const struct instruction *items,
+		    struct capture_list *captures)
+{
+	static const struct operation whole_call = { 1, CLASS_SERIAL, FLOW_RETURNS | FLOW_UNSEEN };
+	enum vdso_role role = vdso_role_of(block->pc);
+	struct operation steps[BLOCK_STEP_LIMIT];
+	struct unit_layout layout;
+
+	if (role == VDSO_SILENT)
+		return 0;
+	for (size_t i = 0; i < block->step_count; i++)
+		arch_describe(&items[i], &steps[i]);
+	if (role == VDSO_ENTRY)
+		steps[0] = whole_call;
+	if (!unit_lay_out(&layout, &units.rules, steps, block->step_count, captures) &&
+	    !units.every_block)
+		return 0;
+	drop_if_lapsed();
+
+	struct site_place place =
+		process.settings.profile ? sites_place_of(block->pc) : (struct site_place){ 0 };
+	uint64_t key = key_of(block, items, place);
+	uint32_t number = units.buckets[key % BUCKET_COUNT];
+
+	while (number && label_of(unit_numbered(number))->key != key)
+		number = label_of(unit_numbered(number))->next;
+	return number ?: add_unit(block, steps, &layout, place, key);
+}
