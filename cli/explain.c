@@ -6,6 +6,7 @@
 #include "commands.h"
 #include "common/context.h"
 #include "common/message.h"
+#include "event/emulated.h"
 #include "output/json.h"
 #include "output/sink.h"
 
@@ -107,6 +108,7 @@ static void collect_fields(const struct tally_event *event, struct fields *field
 	add_field(fields, "exclusive", attr->exclusive, YES_NO, false);
 	add_field(fields, "sample_read", event->sample_read, YES_NO, false);
 	add_field(fields, "weak", event->weak, YES_NO, false);
+	add_field(fields, "modelled", event_is_modelled(event), YES_NO, false);
 	add_field(fields, "percore", event->percore, YES_NO, false);
 }
 

@@ -127,6 +127,8 @@ static void put_event(struct json *json, const struct event_entry *entry)
 	json_end_array(json);
 	put_optional(json, "description", entry->description);
 	put_optional(json, "note", entry->note);
+	if (entry->modelled)
+		json_put_bool(json, "modelled", true);
 	json_end_object(json);
 }
 
@@ -170,7 +172,8 @@ static struct tally_error *list_event(void *context, const struct event_entry *e
 	if (lister->options.json)
 		put_event(&lister->json, entry);
 	else if (!lister->options.names_only || entry->kind != CATALOG_BREAKPOINT)
-		print_line(lister, names, entry->kind, entry->note, entry->description);
+		print_line(lister, names, entry->kind, entry->modelled ? "modelled" : entry->note,
+			   entry->description);
 	return NULL;
 }
 

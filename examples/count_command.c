@@ -29,7 +29,9 @@ static void print_count(const struct tally_reading *reading)
 		exit(EXIT_FAILURE);
 	}
 	printf("%" PRIu64 "\n", reading->count);
-	if (reading->flags & TALLY_EMULATED)
+	if (reading->flags & TALLY_MODELLED)
+		fputs("count_command: modelled by the software PMU\n", stderr);
+	else if (reading->flags & TALLY_EMULATED)
 		fputs("count_command: emulated by the software PMU\n", stderr);
 	if (reading->status == TALLY_ESTIMATED)
 		fputs("count_command: estimated, since the event shared a counter\n", stderr);

@@ -55,6 +55,8 @@ static void put_probe(struct json *json, const struct key_order *by, const struc
 	json_put_unsigned(json, "throttled", probe->totals.throttled);
 	if (probe->emulated)
 		json_put_bool(json, "emulated", true);
+	if (probe->modelled)
+		json_put_bool(json, "modelled", true);
 	if (probe->user_only)
 		json_put_bool(json, "user_only", true);
 	if (probe->count_is_scaled)

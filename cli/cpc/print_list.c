@@ -19,7 +19,7 @@ static void put_line(void *context, const struct available_probe *probe)
 
 	escape_printable(out, probe->name);
 	text_align_left(out, start, NAME_COLUMN);
-	text_printf(out, " %s\n", source_name(probe));
+	text_printf(out, " %s%s\n", source_name(probe), probe->is_modelled ? "  # modelled" : "");
 }
 
 static void put_object(void *json, const struct available_probe *probe)
@@ -29,6 +29,8 @@ static void put_object(void *json, const struct available_probe *probe)
 	json_put_string(json, "event", probe->event);
 	json_put_string(json, "mode", probe_mode_names[probe->mode]);
 	json_put_string(json, "source", source_name(probe));
+	if (probe->is_modelled)
+		json_put_bool(json, "modelled", true);
 	json_end_object(json);
 }
 

@@ -14,7 +14,7 @@ enum {
 static void print_remarks(const struct probe_view *probe, struct text *out)
 {
 	if (probe->emulated)
-		text_append_string(out, "  # emulated");
+		text_append_string(out, probe->modelled ? "  # modelled" : "  # emulated");
 	if (probe->user_only)
 		text_append_string(out, "  # user space only");
 	if (probe->count_is_scaled)

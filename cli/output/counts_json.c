@@ -75,8 +75,8 @@ static void put_figure(const struct figure *figure, struct text *out)
 	else
 		text_printf(out, "%f", figure->value);
 	put_string("metric-unit", figure ? figure->unit : "", out);
-	if (figure && figure->requested && (figure->missing || figure->note))
-		put_string("metric-note", figure->missing ? figure->missing : figure->note, out);
+	if (figure && figure_remark(figure))
+		put_string("metric-note", figure_remark(figure), out);
 }
 
 static void put_remark(const struct tally_reading *reading, struct text *out)
@@ -89,6 +89,14 @@ static void put_remark(const struct tally_reading *reading, struct text *out)
 		put_string("note", remark.bytes, out);
 }
 
+static void put_modelled(bool modelled, struct text *out)
+{
+	if (!modelled)
+		return;
+	put_key("modelled", out);
+	text_append_string(out, "true");
+}
+
 static void print_row(const struct counts_view *view, const struct counts_row *row,
 		      struct text *out)
 {
@@ -98,6 +106,7 @@ static void print_row(const struct counts_view *view, const struct counts_row *r
 	put_count(view, row, out);
 	put_figure(figure, out);
 	put_remark(row->reading, out);
+	put_modelled(row->reading->flags & TALLY_MODELLED, out);
 	text_append_string(out, "}\n");
 	while (figure && (figure = row_next_figure(row, figure))) {
 		begin_object(view, row->bucket, row->detail->cpu_count, out);
@@ -109,16 +118,20 @@ static void print_row(const struct counts_view *view, const struct counts_row *r
 static void print_metrics_only(const struct counts_view *view, const struct bucket *bucket,
 			       struct text *out)
 {
+	bool modelled = false;
+
 	begin_object(view, bucket, bucket_cpu_count(view, bucket), out);
 	array_for_each(figure, &bucket->figures) {
 		if (!figure_is_column(figure))
 			continue;
+		modelled |= figure->modelled;
 		put_key(figure->name, out);
 		if (figure->missing)
 			text_append_string(out, "null");
 		else
 			text_printf(out, "\"%.*f\"", (int)figure->decimals, figure->value);
 	}
+	put_modelled(modelled, out);
 	text_append_string(out, "}\n");
 }
 

@@ -96,9 +96,9 @@ static void print_figure(const struct figure *figure, struct text *out)
 		text_printf(out, figure->is_percent ? "# %7.*f%% " : "# %8.*f ",
 			    (int)figure->decimals, figure->value);
 	escape_printable(out, figure->unit);
-	if (figure->requested && (figure->missing || figure->note)) {
+	if (figure_remark(figure)) {
 		text_append_string(out, " (");
-		escape_printable(out, figure->missing ? figure->missing : figure->note);
+		escape_printable(out, figure_remark(figure));
 		text_append_char(out, ')');
 	}
 }

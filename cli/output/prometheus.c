@@ -83,6 +83,11 @@ static void start_labels(struct exposition *exposition, const char *key, const c
 		text_printf(&exposition->labels, ",position=\"%zu\"", line + 1);
 }
 
+static void add_flag(struct exposition *exposition, const char *key, bool is_set)
+{
+	add_label(exposition, key, is_set ? "true" : NULL);
+}
+
 static void put_sample(struct exposition *exposition, double value)
 {
 	const char *name = families[exposition->family].name;
@@ -110,12 +115,13 @@ static void put_reading(struct exposition *exposition, const struct bucket *buck
 	start_labels(exposition, "event", line->name, bucket, index);
 	if (exposition->family == FAMILY_STATUS) {
 		add_label(exposition, "status", status_names[reading->status]);
-		add_label(exposition, "emulated", reading->flags & TALLY_EMULATED ? "true" : NULL);
-		add_label(exposition, "user_only",
-			  reading->flags & TALLY_USER_ONLY ? "true" : NULL);
+		add_flag(exposition, "emulated", reading->flags & TALLY_EMULATED);
+		add_flag(exposition, "modelled", reading->flags & TALLY_MODELLED);
+		add_flag(exposition, "user_only", reading->flags & TALLY_USER_ONLY);
 		put_sample(exposition, 1);
 	} else if (exposition->family == of_value && reading->status < TALLY_IMPLAUSIBLE) {
 		add_label(exposition, "unit", reading->unit);
+		add_flag(exposition, "modelled", reading->flags & TALLY_MODELLED);
 		put_sample(exposition, reading->value);
 	} else if (exposition->family == FAMILY_ENABLED && reading->status < TALLY_NOT_SUPPORTED) {
 		put_sample(exposition, (double)reading->time_enabled / NS_PER_SECOND);
@@ -137,6 +143,7 @@ static void put_bucket(struct exposition *exposition, const struct bucket *bucke
 		if (figure->missing || figure->is_rate)
 			continue;
 		start_labels(exposition, "name", figure->name, bucket, figure->input);
+		add_flag(exposition, "modelled", figure->modelled);
 		put_sample(exposition, figure->value);
 	}
 }

@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "common/message.h"
 #include "common/sampling.h"
+#include "event/emulated.h"
 #include "launch/file_limit.h"
 #include "perfdata/writer.h"
 #include "record/options.h"
@@ -130,6 +131,9 @@ static void summarize(struct recorder *recorder)
 	array_for_each(event, &plan->events)
 		samples += event->samples;
 	note_sampling_gaps(recorder->sampler, "give a larger -m, or sample less often");
+	array_for_each(event, &plan->events)
+		if (event_is_modelled(event->event))
+			note("'%s' is modelled", event->name);
 	note("wrote %" PRIu64 " samples%s to %s (%.3f MB)", samples,
 	     plan->translated ? " from the software PMU" : "",
 	     strcmp(output, "-") ? output : "standard output",

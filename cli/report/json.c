@@ -68,6 +68,8 @@ static struct tally_error *put_event(struct sink *sink, struct json *json,
 	json_put_unsigned(json, "period", total.period);
 	if (event_is_emulated(report->feed->header->events.items[event]))
 		json_put_bool(json, "emulated", true);
+	if (recorded_event_is_modelled(report->feed->header->events.items[event]))
+		json_put_bool(json, "modelled", true);
 	json_begin_array(json, report->of_branches ? "branches" : "rows");
 	for (size_t i = 0; i < range.count; i++) {
 		json_begin_object(json, NULL);

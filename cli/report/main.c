@@ -164,7 +164,7 @@ static void warn_of_gaps(const struct report *report, const struct perfdata_head
 static void note_emulation(const struct caveats *caveats)
 {
 	array_for_each(caveat, &caveats->list)
-		if (caveat->kind == CAVEAT_EMULATED)
+		if (caveat->kind == CAVEAT_EMULATED || caveat->kind == CAVEAT_MODELLED)
 			note("%s", caveat->text);
 }
 

@@ -129,6 +129,9 @@ static struct tally_error *print_records(struct printer *printer,
 	if (printer->feed->header->has_feature[FEATURE_STAT] && !settings->header_only)
 		note("warning: the recording holds counts, and no samples; 'tally stat report' "
 		     "prints them");
+	array_for_each(event, &printer->feed->header->events)
+		if (recorded_event_is_modelled(*event))
+			note("'%s' is modelled", (*event)->name);
 	if (settings->header || settings->header_only)
 		header_comment(&printer->sink.text, printer->feed->header);
 	while (record && !settings->header_only) {

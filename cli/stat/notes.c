@@ -7,6 +7,7 @@
 #include "base/escape.h"
 #include "common/message.h"
 #include "count/reading.h"
+#include "event/emulated.h"
 #include "kernel/refusal.h"
 #include "output/counts.h"
 #include "soft/host/soft.h"
@@ -95,6 +96,16 @@ static void name_refused(const struct count_table *table, size_t first, bool *do
 		text_printf(names, " and %zu more", named - NAMES_PER_NOTE);
 }
 
+/* Whether --soft would model an event that has been refused. */
+static bool soft_would_model(const struct count_table *table)
+{
+	for (size_t i = 0; !table->events->use_models && i < table->outcomes.count; i++)
+		if (table->outcomes.items[i].refusal &&
+		    event_could_be_modelled(&table->events->events.items[i]))
+			return true;
+	return false;
+}
+
 static struct tally_error *note_refusal(struct notes *notes, const struct count_table *table,
 					size_t index, bool *done)
 {
@@ -121,10 +132,12 @@ static struct tally_error *note_refusal(struct notes *notes, const struct count_
 	    !error_discard(soft_pmu_available()))
 		return say(notes, "",
 			   "this machine has no PMU; add --soft for exact instruction and branch "
-			   "counts",
+			   "counts, and --soft -d for modelled cycles and misses",
 			   NULL);
-	return say(notes, names.bytes, cause,
-		   notes->translated || !launched ? NULL : tally_error_remedy(refusal));
+
+	bool has_remedy = launched && (!notes->translated || soft_would_model(table));
+
+	return say(notes, names.bytes, cause, has_remedy ? tally_error_remedy(refusal) : NULL);
 }
 
 static struct tally_error *note_user_only(struct notes *notes)
@@ -141,6 +154,7 @@ static struct tally_error *note_user_only(struct notes *notes)
 
 struct tally_error *notes_on_table(struct notes *notes, const struct count_table *table)
 {
+	const struct event_selection *selection = &notes->options->selection;
 	AUTO_ARRAY ARRAY(bool) done = { 0 };
 
 	TRY(array_resize(&done, table->outcomes.count));
@@ -159,7 +173,10 @@ struct tally_error *notes_on_table(struct notes *notes, const struct count_table
 				"its PMU cannot follow a task, so this is the whole system's count",
 				NULL));
 	}
-	return NULL;
+	if (!notes->for_people || !table->events->use_models || selection->detail ||
+	    !selection_uses_defaults(selection))
+		return NULL;
+	return say(notes, "", "add -d for modelled cycles, branch misses and cache misses", NULL);
 }
 
 /* CSV has no room for remarks, and neither has a table of metrics alone. */
@@ -191,9 +208,8 @@ static struct tally_error *note_bucket(struct notes *notes, const struct bucket 
 	if (!options->separator && !(options->metric_only && notes->for_people))
 		return NULL;
 	array_for_each(figure, &bucket->figures)
-		if (figure->requested && (figure->missing || figure->note))
-			TRY(say(notes, figure->name,
-				figure->missing ? figure->missing : figure->note, NULL));
+		if (figure_remark(figure))
+			TRY(say(notes, figure->name, figure_remark(figure), NULL));
 	return NULL;
 }
 

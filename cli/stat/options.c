@@ -94,7 +94,8 @@ static const struct option_spec option_table[] = {
 	OPT_CALL('e', "event", "EVENTS", add_event, "events, as 'tally list' names them"),
 	OPT_CALL(0, "pfm-events", "EVENTS", add_pfm_event, "events in libpfm4's syntax"),
 	OPT_CALL(0, "filter", "FILTER", set_filter, "filter the tracepoints of the -e before it"),
-	STAT(COUNT, 'd', "detailed", NULL, selection.detail, "add cache events; up to three times"),
+	STAT(COUNT, 'd', "detailed", NULL, selection.detail,
+	     "add cache events, and with --soft the models; up to three times"),
 	STAT(LIST, 'M', "metrics", "NAMES", selection.metrics, "metrics, or groups of them"),
 	STAT(LIST, 0, "metric", "NAME=FORMULA", selection.formulas, "a metric of your own"),
 	STAT(FLAG, 0, "topdown", NULL, selection.topdown, "where the pipeline's slots went"),
@@ -186,6 +187,7 @@ static const struct command_syntax syntax = {
 		"Under 'stat record', -o names the recording.",
 	.examples = "tally stat -- gzip -k FILE\n"
 		    "tally stat --soft -e instructions:u,branches:u -- python3 bench.py\n"
+		    "tally stat --soft -d --LL=2M,16,64 -- ./prog\n"
 		    "tally stat -a -I 1000 -e 'sched:*' -x,\n"
 		    "tally stat -r 5 --metric 'faults_per_ms=page\\-faults/task\\-clock' -- make",
 	.options = option_table,

@@ -18,7 +18,7 @@ struct tally_counters;
 enum tally_counters_flag {
 	TALLY_COUNT_CHILDREN = 1 << 0,   /* also count the threads and processes started later */
 	TALLY_COUNT_STRICT = 1 << 1,     /* fail to open unless every event can be counted */
-	TALLY_COUNT_SOFT = 1 << 2,       /* on the software PMU, even if there is hardware */
+	TALLY_COUNT_SOFT = 1 << 2,       /* always on the software PMU, with its models */
 	TALLY_COUNT_NO_SOFT = 1 << 3,    /* never on the software PMU */
 	TALLY_COUNT_WHOLE_TREE = 1 << 4, /* a command ends only when all that it started has */
 };

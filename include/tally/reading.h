@@ -20,8 +20,7 @@ enum tally_reading_flag {
 	TALLY_USER_ONLY = 1 << 1, /* the kernel's share is left out */
 	TALLY_IDLE = 1 << 2,      /* zero because the task did not run */
 	TALLY_INFLATED = 1 << 3,  /* a time or a kernel's count that includes the translation */
-	TALLY_MODELLED =
-		1 << 4, /* emulated, and what a model of a processor gives: no true count */
+	TALLY_MODELLED = 1 << 4,  /* emulated, and from a model of a processor */
 };
 
 /* The strings live as long as whatever gave the reading. */

@@ -38,6 +38,7 @@ struct tally_recorded_sample {
 	pid_t pid, tid;   /* these three are -1 if not recorded */
 	int cpu;
 	bool emulated; /* it is from the software PMU */
+	bool modelled; /* and its event comes from a model of a processor */
 };
 
 /*
@@ -62,6 +63,7 @@ enum tally_caveat_kind {
 	TALLY_CAVEAT_LOST = 4,         /* see tally_recording_lost() */
 	TALLY_CAVEAT_CHANGED_FILE = 5, /* a program or library is not the one that was recorded */
 	TALLY_CAVEAT_NAMES = 6,        /* are missing or in doubt for another reason */
+	TALLY_CAVEAT_MODELLED = 7,     /* an emulated event comes from a model of a processor */
 };
 
 /*

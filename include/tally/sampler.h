@@ -18,7 +18,7 @@ enum tally_sampler_flag {
 	TALLY_SAMPLE_CALL_CHAINS = 1 << 0, /* by frame pointers */
 	TALLY_SAMPLE_BRANCHES = 1 << 1,    /* the last taken branches in user space */
 	TALLY_SAMPLE_ADDRESSES = 1 << 2,   /* of the data, for events that have one */
-	TALLY_SAMPLE_SOFT = 1 << 3,        /* on the software PMU, even if there is hardware */
+	TALLY_SAMPLE_SOFT = 1 << 3,        /* always on the software PMU, with its models */
 	TALLY_SAMPLE_NO_SOFT = 1 << 4,     /* never on the software PMU */
 	TALLY_SAMPLE_WHOLE_TREE = 1 << 5,  /* a command ends only when all that it started has */
 };
@@ -64,6 +64,7 @@ struct tally_sample {
 	size_t call_chain_length;
 	const struct tally_branch *branches; /* newest first */
 	size_t branch_count;
+	bool modelled; /* the event comes from the software PMU's model of a processor */
 };
 
 /* Code that a process has mapped. A child has its parent's, too. Fields may be added at the end. */

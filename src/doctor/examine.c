@@ -141,7 +141,8 @@ static struct tally_error *try_soft(struct examination *examination, const char 
 					 table->outcomes.items[0].partial
 						 ? table->outcomes.items[0].partial
 						 : "nothing was counted");
-	*detail = "instructions, branches and the soft/ events, with --soft";
+	*detail = "instructions, branches and the soft/ events, with --soft; it models cycles and "
+		  "misses";
 	return NULL;
 }
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "event/generic.h"
+#include "event/emulated.h"
 #include "event/syntax.h"
 #include "machine/tracepoint.h"
 #include "machine/vendor/vendor.h"
@@ -80,6 +80,8 @@ static struct tally_error *visit_alias(void *context, struct pmu *pmu,
 	}
 	text_append_char(&name, '/');
 	TRY(text_check(&name));
+	entry.modelled = walk->kind == CATALOG_SOFT &&
+			 soft_event_is_modelled((uint64_t)(alias - pmu->aliases.items));
 	entry.name = stands_alone ? alias->name : name.bytes;
 	if (walk->kind == CATALOG_VENDOR && pmu->is_stand_in)
 		entry.note = hardware_note(walk);

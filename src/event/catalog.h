@@ -26,6 +26,7 @@ struct event_entry {
 	const char *note; /* why it cannot be counted here */
 	const struct pmu_alias *alias;
 	ARRAY(const char *) parameters;
+	bool modelled;
 };
 
 typedef struct tally_error *event_entry_visitor(void *context, const struct event_entry *entry);

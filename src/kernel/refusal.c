@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 
 #define denied(...) error_new(TALLY_ERROR_PERMISSION, __VA_ARGS__)
+#define AND_MODELS ", and models cycles and misses"
 
 static bool is_hypervisor_pmu(const struct pmu *pmu)
 {
@@ -39,10 +40,10 @@ static struct tally_error *no_system_call(void)
 		return error_with_remedy(
 			denied("a seccomp filter forbids perf_event_open"),
 			"allow the call in the sandbox (Docker: --cap-add PERFMON); --soft counts "
-			"instructions and branches without it");
+			"instructions and branches without it" AND_MODELS);
 	return error_with_remedy(error_unsupported("this kernel has no perf_event_open"),
 				 "it needs CONFIG_PERF_EVENTS; --soft counts instructions and "
-				 "branches without it");
+				 "branches without it" AND_MODELS);
 }
 
 static struct tally_error *too_many_files(int code)
@@ -84,7 +85,7 @@ static struct tally_error *unsupported(const struct tally_event *event, int code
 			error_unsupported(
 				"this machine has no PMU, as is usual in a virtual machine"),
 			"turn on the hypervisor's virtual PMU; --soft counts instructions and "
-			"branches without one");
+			"branches without one" AND_MODELS);
 	if (pmu->type == PERF_TYPE_BREAKPOINT)
 		return bad_breakpoint(&event->attr.perf, code);
 	if (event->attr.perf.precise_ip)

@@ -3,9 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "event/generic.h"
+#include "event/emulated.h"
 #include "metric/bind.h"
-#include "soft/abi/event.h"
 
 /*
  * Formulas name roles. `this` is the line itself, `clock` is in nanoseconds, and `running` is the
@@ -87,7 +86,9 @@ static const char *role_of(const struct tally_event *event)
 	struct generic_event generic;
 
 	if (event->source == SOURCE_SOFT)
-		return config == SOFT_INSTRUCTIONS ? "instructions" : NULL;
+		return emulated_generic((enum soft_event)config, &generic)
+			       ? generic_role(generic.type, generic.config)
+			       : NULL;
 	if (event_is_clock(event))
 		return "clock";
 	if (!event->pmu || !event->pmu->is_core)
@@ -117,7 +118,8 @@ static struct tally_error *make_key(struct deriver *deriver, const char *role, s
 	text_printf(&deriver->key, "%s %zu", role, in_group ? input->event->group + 1 : 0);
 	if (strcmp(role, "clock"))
 		text_printf(&deriver->key, " %p %d%d%d%d%d%d", (void *)input->event->pmu,
-			    input->merged, attr->exclude_user, attr->exclude_kernel,
+			    input->merged, attr->exclude_user,
+			    attr->exclude_kernel || input->event->source == SOURCE_SOFT,
 			    attr->exclude_idle, attr->exclude_host,
 			    input->event->guest_chosen && attr->exclude_guest);
 	if (input->event->cgroup)
@@ -202,8 +204,12 @@ static struct tally_error *derive(struct deriver *deriver, size_t line)
 {
 	const struct tally_event *event = deriver->sheet->inputs[line].event;
 	const char *role = role_of(event);
+	size_t cells = deriver->sheet->cells.count;
 	bool has_rule = false;
 
+	/* The clock of a translated run says nothing of a model, so cycles give no GHz. */
+	if (event_is_modelled(event) && event->attr.perf.config == SOFT_CYCLES)
+		return NULL;
 	for (size_t i = 1; role && i < COUNT_OF(rules); i++) {
 		if (strcmp(rules[i].role, role))
 			continue;
@@ -219,11 +225,10 @@ static struct tally_error *derive(struct deriver *deriver, size_t line)
 		has_rule = true;
 		TRY(apply(deriver, &rule, &deriver->formulas[COUNT_OF(rules) + i], line));
 	}
-	/*
-	 * No cycles pair with emulated instructions, so those get a rate. Levels and times do not.
-	 */
-	if ((has_rule && event->source != SOURCE_SOFT) || event->snapshot ||
-	    event->source == SOURCE_TOOL)
+	/* Emulated instructions seldom have cycles to pair with, and then get a rate. */
+	if (event->source == SOURCE_SOFT)
+		has_rule = deriver->sheet->cells.count > cells;
+	if (has_rule || event->snapshot || event->source == SOURCE_TOOL || event_is_modelled(event))
 		return NULL;
 	return apply(deriver, &rules[0], &deriver->formulas[0], line);
 }

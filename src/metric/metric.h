@@ -24,9 +24,17 @@ struct figure {
 	bool is_percent; /* a % sign follows the value in text */
 	bool is_rate;    /* a mere count per second, which --metric-only leaves out */
 	bool requested;  /* by name or formula: shown even when missing */
+	bool modelled;
+	bool shows_note; /* it was requested, or is modelled and its line does not say so */
 };
 
 typedef ARRAY(struct figure) figure_list;
+
+/* What to print beside the figure, or NULL. */
+static inline const char *figure_remark(const struct figure *figure)
+{
+	return figure->shows_note ? figure->missing ?: figure->note : NULL;
+}
 
 MUST_CHECK struct tally_error *metric_set_new(struct tally_machine *machine,
 					      struct metric_set **set);

@@ -14,6 +14,7 @@ struct provenance {
 	enum tally_status status; /* the worst of those that have a value */
 	uint32_t flags;
 	bool from_hardware;
+	bool from_time;
 };
 
 /* Points *kept at a copy that lasts as long as the sheet. Equal strings share one. */
@@ -31,6 +32,7 @@ struct tally_error *sheet_add_source(struct sheet *sheet, size_t name, size_t li
 	const struct tally_event *event = sheet->inputs[line].event;
 	struct cell_source source = { name, line, 1, event->pmu && event->pmu->is_core };
 
+	source.is_time = event->source == SOURCE_TOOL || event_is_clock(event);
 	if (event->source == SOURCE_TOOL)
 		source.factor = 1e-9;
 	else if (raw)
@@ -40,13 +42,15 @@ struct tally_error *sheet_add_source(struct sheet *sheet, size_t name, size_t li
 
 struct tally_error *sheet_add_elapsed(struct sheet *sheet, size_t name)
 {
-	return array_push(&sheet->sources, (struct cell_source){ name, LINE_ELAPSED });
+	return array_push(&sheet->sources,
+			  (struct cell_source){ name, LINE_ELAPSED, .is_time = true });
 }
 
 struct tally_error *sheet_add_time_of(struct sheet *sheet, size_t name, size_t line, double factor)
 {
-	return array_push(&sheet->sources,
-			  (struct cell_source){ name, line, factor, .takes_time = true });
+	return array_push(
+		&sheet->sources,
+		(struct cell_source){ name, line, factor, .is_time = true, .takes_time = true });
 }
 
 void sheet_drop_sources(struct sheet *sheet)
@@ -163,13 +167,30 @@ static struct tally_error *take_reading(struct sheet *sheet, const struct cell_s
 
 static const char *note_for(const struct provenance *provenance)
 {
+	bool modelled = provenance->flags & TALLY_MODELLED;
+
 	if (provenance->status == TALLY_PARTIAL)
-		return "from a partial count";
+		return modelled ? "from a partial, modelled count" : "from a partial count";
+	if (modelled)
+		return "from a modelled count";
 	if (provenance->status == TALLY_ESTIMATED)
 		return "from a scaled count";
 	if (provenance->flags & TALLY_EMULATED)
 		return "from an emulated count";
 	return provenance->flags & TALLY_USER_ONLY ? "from a count of user space only" : NULL;
+}
+
+/* Why these readings make no figure together, or NULL. */
+static const char *find_mismatch(const struct provenance *provenance)
+{
+	bool modelled = provenance->flags & TALLY_MODELLED;
+
+	if (provenance->from_hardware && provenance->flags & TALLY_EMULATED)
+		return modelled ? "it would mix modelled with hardware counts"
+				: "it would mix emulated with hardware counts";
+	if (provenance->from_time && modelled)
+		return "it would mix modelled counts with the time of a translated run";
+	return NULL;
 }
 
 static void choose_prefix(struct figure *figure)
@@ -203,6 +224,7 @@ static struct tally_error *evaluate_cell(struct sheet *sheet, const struct sheet
 	for (size_t i = 0; i < cell->source_count; i++) {
 		const struct cell_source *source = &sheet->sources.items[cell->first_source + i];
 
+		provenance.from_time |= source->is_time;
 		if (source->line == LINE_ELAPSED)
 			sheet->values.items[source->name] =
 				(struct quantity){ (double)elapsed_ns / NS_PER_SECOND };
@@ -213,15 +235,16 @@ static struct tally_error *evaluate_cell(struct sheet *sheet, const struct sheet
 	struct quantity result = formula_evaluate(cell->formula, sheet->values.items);
 
 	*figure = cell->figure;
-	figure->missing = result.missing;
-	if (!result.missing && provenance.from_hardware && provenance.flags & TALLY_EMULATED)
-		figure->missing = "it would mix emulated with hardware counts";
-	else if (!result.missing && !isfinite(result.number * cell->scale))
+	figure->shows_note = figure->requested;
+	figure->missing = result.missing ?: find_mismatch(&provenance);
+	if (!figure->missing && !isfinite(result.number * cell->scale))
 		figure->missing = "the result is out of range";
 	if (figure->missing)
 		return NULL;
 	figure->value = result.number * cell->scale;
 	figure->note = note_for(&provenance);
+	figure->modelled = provenance.flags & TALLY_MODELLED;
+	figure->shows_note |= figure->modelled && !(readings[figure->input].flags & TALLY_MODELLED);
 	if (figure->is_rate)
 		choose_prefix(figure);
 	else if (figure->requested && figure->unit[0] != '%')

@@ -12,6 +12,7 @@ struct cell_source {
 	size_t line;
 	double factor;
 	bool is_hardware;
+	bool is_time;
 	bool takes_time; /* not the count, but the nanoseconds that it stands for */
 };
 

@@ -6,6 +6,7 @@
 #include "perfdata/format.h"
 #include "perfdata/tracing.h"
 #include "record/decode.h"
+#include "soft/abi/event.h"
 #include "symbol/file_stamp.h"
 
 struct recorded_event {
@@ -20,6 +21,11 @@ struct recorded_event {
 static inline bool event_is_emulated(const struct recorded_event *event)
 {
 	return event->attr.type == SOFT_PMU_TYPE;
+}
+
+static inline bool recorded_event_is_modelled(const struct recorded_event *event)
+{
+	return event_is_emulated(event) && soft_event_is_modelled(event->attr.config);
 }
 
 struct recorded_build_id {

@@ -5,6 +5,7 @@
 #include <tally/sampler.h>
 
 #include "base/sized.h"
+#include "event/emulated.h"
 #include "record/decode.h"
 #include "sample/fallback.h"
 #include "sample/ring_budget.h"
@@ -43,13 +44,14 @@ static struct tally_error *unpack_arrays(struct tally_sampler *sampler,
 	return NULL;
 }
 
-static struct tally_error *hand_over_sample(struct tally_sampler *sampler, const char *event,
+static struct tally_error *hand_over_sample(struct tally_sampler *sampler,
+					    const struct sampled_event *sampled,
 					    const struct record *record)
 {
 	TRY(unpack_arrays(sampler, &record->sample));
 
 	const struct tally_sample sample = {
-		.event = event,
+		.event = sampled->name,
 		.time = record->time,
 		.period = record->sample.period,
 		.ip = record->sample.ip,
@@ -63,6 +65,7 @@ static struct tally_error *hand_over_sample(struct tally_sampler *sampler, const
 		.call_chain_length = sampler->call_chain.count,
 		.branches = sampler->branches.items,
 		.branch_count = sampler->branches.count,
+		.modelled = event_is_modelled(sampled->event),
 	};
 
 	sampler->handlers.sample(sampler->handlers.context, &sample);
@@ -90,7 +93,7 @@ static struct tally_error *hand_over(void *context, const struct perf_event_head
 	    !(record.misc & PERF_RECORD_MISC_MMAP_DATA))
 		hand_over_mapping(sampler, &record);
 	if (record.type == PERF_RECORD_SAMPLE && sampler->handlers.sample && sampler->is_running)
-		return hand_over_sample(sampler, sampled->name, &record);
+		return hand_over_sample(sampler, sampled, &record);
 	return NULL;
 }
 

@@ -93,6 +93,24 @@ TEST(emulated_readings_say_so_and_times_beside_them_too)
 	tally_counters_close(counters);
 }
 
+TEST(cycles_are_modelled_only_for_who_asks)
+{
+	need_x86_64();
+
+	for (int asks = 0; asks < 2; asks++) {
+		struct tally_counters *counters =
+			start("calls,cycles:u",
+			      (struct tally_counters_options){ .flags = asks ? TALLY_COUNT_SOFT : 0,
+							       .command = COMMAND("true") });
+
+		finish(counters);
+		assert_false(reading_of(counters, 0).flags & TALLY_MODELLED);
+		assert_int_equal(reading_of(counters, 1).flags & (TALLY_EMULATED | TALLY_MODELLED),
+				 asks ? TALLY_EMULATED | TALLY_MODELLED : 0);
+		tally_counters_close(counters);
+	}
+}
+
 TEST(the_time_ends_with_the_command_however_late_the_caller)
 {
 	struct tally_counters *counters = start(
@@ -211,6 +229,7 @@ TEST(wrong_targets_are_refused)
 RUN_TESTS(cmocka_unit_test(a_command_is_counted_with_its_threads_and_children),
 	  cmocka_unit_test(a_late_child_is_waited_for_or_named),
 	  cmocka_unit_test(emulated_readings_say_so_and_times_beside_them_too),
+	  cmocka_unit_test(cycles_are_modelled_only_for_who_asks),
 	  cmocka_unit_test(the_time_ends_with_the_command_however_late_the_caller),
 	  cmocka_unit_test(a_command_can_be_signalled_or_fail_to_run),
 	  cmocka_unit_test(a_running_process_is_counted_until_it_ends),

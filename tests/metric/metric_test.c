@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "event/emulated.h"
 #include "testing.h"
 
 enum {
@@ -58,7 +59,10 @@ static void count(struct bench *bench, const double *counts, size_t lines)
 		bench->readings[i] = (struct tally_reading){
 			event->label,
 			.value = counts[i] * event->scale,
-			.flags = event->source == SOURCE_SOFT ? TALLY_EMULATED : 0,
+			.flags = event->source == SOURCE_SOFT
+					 ? TALLY_EMULATED |
+						   (event_is_modelled(event) ? TALLY_MODELLED : 0)
+					 : 0,
 		};
 	}
 	assert_ok(metric_set_bind(bench->set, inputs, lines));
@@ -156,6 +160,17 @@ TEST(emulated_counts_never_meet_hardware)
 		       "0:<it would mix emulated with hardware counts> IPC;0:5 insn_per_branch;");
 }
 
+TEST(modelled_counts_pair_only_with_emulated_ones)
+{
+	BENCH(bench, "zen3", NULL);
+
+	assert_ok(events_add(bench.list, "soft/cycles/,instructions,soft/instructions/u"));
+	assert_ok(metric_set_add_formula(bench.set, "mixed=instructions / soft@cycles@"));
+	COUNT(&bench, 100, 50, 200);
+	assert_figures(&bench,
+		       "1:<it would mix modelled with hardware counts> mixed;2:2 insn per cycle;");
+}
+
 TEST(literals_describe_the_machine_and_prune_events)
 {
 	BENCH(bench, "alderlake", NULL);
@@ -233,6 +248,7 @@ RUN_TESTS(cmocka_unit_test(derived_figures_are_perfs),
 	  cmocka_unit_test(kinds_of_core_stay_apart),
 	  cmocka_unit_test(a_bad_reading_makes_a_figure_missing),
 	  cmocka_unit_test(emulated_counts_never_meet_hardware),
+	  cmocka_unit_test(modelled_counts_pair_only_with_emulated_ones),
 	  cmocka_unit_test(literals_describe_the_machine_and_prune_events),
 	  cmocka_unit_test(a_name_sums_its_pmus),
 	  cmocka_unit_test(topdown_shares_stand_beside_their_events),

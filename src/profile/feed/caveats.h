@@ -6,6 +6,7 @@
 enum caveat_kind {
 	/* What the profile is of. */
 	CAVEAT_EMULATED,
+	CAVEAT_MODELLED,
 	CAVEAT_USER_ONLY,
 	CAVEAT_FILTERED,
 	CAVEAT_THROTTLED,

@@ -16,6 +16,9 @@ static void caveats_of_event(struct caveats *caveats, const struct recorded_even
 {
 	const struct perf_event_attr *attr = &event->attr;
 
+	if (recorded_event_is_modelled(event))
+		caveats_add(caveats, CAVEAT_MODELLED,
+			    "'%s' is modelled, and was not measured on a processor", event->name);
 	if (event_is_emulated(event))
 		caveats_add(caveats, CAVEAT_EMULATED,
 			    "'%s' is emulated by the software PMU, and covers user space only",

@@ -4,13 +4,15 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "event/emulated.h"
 #include "kernel/perf.h"
 #include "machine/tracepoint.h"
 #include "profile/probe/catalogue.h"
 #include "sample/fallback.h"
 
 enum {
-	USUAL_PERIOD = 1000000
+	USUAL_PERIOD = 1000000,
+	RARE_PERIOD = 10000, /* for misses */
 };
 
 struct lister {
@@ -61,13 +63,22 @@ static bool can_fire(struct lister *lister, const struct tally_event *event, enu
 	return mode == PROBE_ALL && *opens == CHOICE_YES;
 }
 
+static uint64_t soft_period(uint64_t event)
+{
+	if (event == SOFT_SYSCALLS)
+		return 1;
+	if (event == SOFT_CYCLES || event == SOFT_L1D_LOADS || event == SOFT_L1D_STORES)
+		return USUAL_PERIOD;
+	return event == SOFT_ATOMICS || soft_event_is_modelled(event) ? RARE_PERIOD : USUAL_PERIOD;
+}
+
 static uint64_t fitting_period(const struct tally_event *event)
 {
 	uint32_t type = event->attr.perf.type;
 
 	if (type == PERF_TYPE_TRACEPOINT || (type == PERF_TYPE_SOFTWARE && !event_is_clock(event)))
 		return 1;
-	return USUAL_PERIOD;
+	return event->source == SOURCE_SOFT ? soft_period(event->attr.perf.config) : USUAL_PERIOD;
 }
 
 static struct tally_error *offer_probe(struct lister *lister, const char *spelled,
@@ -82,7 +93,8 @@ static struct tally_error *offer_probe(struct lister *lister, const char *spelle
 	    !can_fire(lister, event, mode))
 		return NULL;
 	lister->visit(lister->context, &(struct available_probe){ name.bytes, spelled, mode,
-								  event->source == SOURCE_SOFT });
+								  event->source == SOURCE_SOFT,
+								  event_is_modelled(event) });
 	return NULL;
 }
 

@@ -16,6 +16,7 @@ struct available_probe {
 	const char *event;
 	enum probe_mode mode;
 	bool is_emulated;
+	bool is_modelled;
 };
 
 typedef void probe_visitor(void *context, const struct available_probe *probe);

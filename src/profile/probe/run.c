@@ -1,5 +1,7 @@
 #include "profile/probe/run.h"
 
+#include "event/emulated.h"
+
 static struct tally_error *take_record(void *context, const struct perf_event_header *record)
 {
 	struct probe_run *run = context;
@@ -72,6 +74,7 @@ static struct tally_error *view_counts(struct probe_run *run, struct probes_view
 		probe->totals.throttled += sampled->throttles;
 		probe->count_is_scaled |= count.is_scaled;
 		probe->emulated = sampled->event->source == SOURCE_SOFT;
+		probe->modelled |= event_is_modelled(sampled->event);
 		probe->user_only =
 			sampled->user_only || (probe->emulated && probe->probe->mode == PROBE_ALL);
 	}

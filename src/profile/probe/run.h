@@ -14,7 +14,7 @@ struct probe_view {
 	struct probe_totals totals;
 	const struct firing_row *rows; /* the busiest first */
 	size_t row_count;
-	bool emulated, user_only, count_is_scaled;
+	bool emulated, modelled, user_only, count_is_scaled;
 };
 
 struct probes_view {

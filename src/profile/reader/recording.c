@@ -89,6 +89,7 @@ struct tally_error *tally_recording_next(struct tally_recording *recording,
 		.tid = item->record.tid,
 		.cpu = item->record.cpu,
 		.emulated = event_is_emulated(item->event),
+		.modelled = recorded_event_is_modelled(item->event),
 	};
 	*sample = &recording->sample;
 	return error;
@@ -210,6 +211,8 @@ static enum tally_caveat_kind public_kind(enum caveat_kind kind)
 	switch (kind) {
 	case CAVEAT_EMULATED:
 		return TALLY_CAVEAT_EMULATED;
+	case CAVEAT_MODELLED:
+		return TALLY_CAVEAT_MODELLED;
 	case CAVEAT_USER_ONLY:
 	case CAVEAT_FILTERED:
 		return TALLY_CAVEAT_FILTERED;
