@@ -35,8 +35,10 @@ static const struct command_syntax syntax = {
 	.usage = "[OPTION...] --save FILE | --against FILE [--] COMMAND [ARGUMENT...]",
 	.description = "Saves a command's counts, or exits with 1 if they rose above those saved.\n"
 		       "The events are the baseline's, or for a new one instructions:u.",
-	.examples = "tally check -e instructions:u --save base.json -- ./bench\n"
-		    "tally check -e instructions:u --against base.json --tolerance 0.1% -- ./bench",
+	.examples =
+		"tally check -e instructions:u --save base.json -- ./bench\n"
+		"tally check -e instructions:u --against base.json --tolerance 0.1% -- ./bench\n"
+		"tally check --soft -e cycles --save base.json -- ./bench",
 	.options = options,
 	.runs_command = true,
 };
@@ -77,6 +79,7 @@ static struct tally_error *check(struct check_settings *settings, char **command
 	if (!settings->measuring.events.count)
 		TRY(baseline_choose_events(&before, &settings->measuring.events));
 	TRY(measuring_open(trial, &settings->measuring));
+	baseline_choose_model(&before, trial);
 	TRY(baseline_take_circumstances(&now, trial, command));
 	TRY(baseline_take_selection(&now, trial, &settings->measuring.events));
 	if (settings->against)

@@ -45,6 +45,25 @@ static void show_events(struct document *document, const struct findings *findin
 	document_end_table(document);
 }
 
+/* An event that changed has its own table, or else that of instructions stands for it. */
+static void show_functions(struct document *document, const struct findings *findings)
+{
+	bool needs_instructions = false;
+
+	for (size_t i = 0; i < findings->events.count; i++) {
+		const struct event_finding *finding = &findings->events.items[i];
+
+		if (finding->outcome != OUTCOME_REGRESSED && finding->outcome != OUTCOME_IMPROVED)
+			continue;
+		if (finding->has_functions)
+			show_function_changes(document, &finding->now->gauge, &finding->functions);
+		else
+			needs_instructions = true;
+	}
+	if (needs_instructions && findings->has_functions)
+		show_function_changes(document, NULL, &findings->functions);
+}
+
 static void show_verdict(struct document *document, const struct findings *findings)
 {
 	double percent = 100 * findings->tolerance;
@@ -71,14 +90,14 @@ struct tally_error *findings_render(const struct findings *findings, bool markdo
 	struct document document = { .out = out, .markdown = markdown };
 
 	show_events(&document, findings);
-	if (findings->has_functions && (findings->regressed || findings->improved))
-		show_function_changes(&document, &findings->functions);
+	show_functions(&document, findings);
 	for (size_t i = 0; i < findings->events.count; i++) {
 		const struct gauge *gauge = &findings->events.items[i].now->gauge;
 
 		if (gauge_caveat(gauge))
 			document_line(&document, "%s is %s.", gauge->name, gauge_caveat(gauge));
 	}
+	show_model(&document, &findings->model);
 	for (size_t i = 0; i < findings->notes.count; i++)
 		document_line(&document, "%s", findings->notes.items[i]);
 	show_verdict(&document, findings);
@@ -95,6 +114,8 @@ static void put_finding(struct json *json, const struct event_finding *finding)
 		json_put_real(json, "change_percent", 100 * finding->change);
 	}
 	json_put_string(json, "verdict", outcome_names[finding->outcome]);
+	if (finding->has_functions)
+		json_put_function_changes(json, &finding->functions);
 	json_end_object(json);
 }
 
@@ -106,6 +127,7 @@ struct tally_error *findings_render_json(const struct findings *findings, struct
 	json_put_bool(&json, "passed", !findings->regressed);
 	json_put_real(&json, "tolerance_percent", 100 * findings->tolerance);
 	json_put_string(&json, "saved_to", findings->saved_to);
+	json_put_model(&json, &findings->model);
 	json_begin_array(&json, "events");
 	for (size_t i = 0; i < findings->events.count; i++)
 		put_finding(&json, &findings->events.items[i]);

@@ -33,7 +33,7 @@ static const struct option_spec options[] = {
 	OPT(TEXT, 0, "confidence", "PERCENT", struct compare_settings, confidence,
 	    "how often all the intervals hold at once (95%)"),
 	OPT(TEXT, 0, "by", "sym", struct compare_settings, by,
-	    "show which functions gained or lost instructions"),
+	    "show which functions gained or lost instructions, or modelled events"),
 	OPTS_MEASURING,
 	OPT_END,
 };
@@ -41,11 +41,13 @@ static const struct option_spec options[] = {
 static const struct command_syntax syntax = {
 	.name = "compare",
 	.usage = "[OPTION...] 'COMMAND' 'COMMAND'...",
-	.description = "Runs the commands in turn, and shows how each differs from the first in "
-		       "wall time,\n"
-		       "peak memory and events (by default instructions:u and branches:u).",
+	.description =
+		"Runs the commands in turn, and shows how each differs from the first in "
+		"wall time,\n"
+		"peak memory, events (by default instructions:u and branches:u) and CPU time.",
 	.examples = "tally compare './old input' './new input'\n"
 		    "tally compare --by sym --markdown ./old ./new\n"
+		    "tally compare --soft -e cycles --by sym ./old ./new\n"
 		    "tally compare -r 30 -e page-faults 'gzip -1 < file' 'gzip -9 < file'",
 	.options = options,
 };

@@ -62,6 +62,30 @@ static void show_notes(struct document *document, const struct comparison *compa
 		if (gauge_caveat(gauge))
 			document_line(document, "%s is %s.", gauge->name, gauge_caveat(gauge));
 	}
+	show_model(document, &comparison->model);
+	if (comparison->notes.count)
+		document_break(document);
+	for (size_t i = 0; i < comparison->notes.count; i++)
+		document_line(document, "%s", comparison->notes.items[i]);
+}
+
+/* An event has its own table, or else that of instructions stands for it. */
+static void show_functions(struct document *document, const struct comparison *comparison,
+			   const struct compared_command *contender)
+{
+	size_t end = comparison_cpu_time(comparison);
+	bool needs_instructions = end == MEASURE_FIRST_EVENT;
+
+	for (size_t m = MEASURE_FIRST_EVENT; m < end; m++) {
+		const struct gauge *gauge = &comparison->measures.items[m].gauge;
+
+		if (gauge->by_function)
+			show_function_changes(document, gauge, &contender->series[m].functions);
+		else
+			needs_instructions = true;
+	}
+	if (needs_instructions)
+		show_function_changes(document, NULL, &contender->changes);
 }
 
 struct tally_error *comparison_render(const struct comparison *comparison, bool markdown,
@@ -78,7 +102,7 @@ struct tally_error *comparison_render(const struct comparison *comparison, bool 
 		document_break(&document);
 		document_line(&document,
 			      "From command 1 to command %zu, in one run of each:", c + 1);
-		show_function_changes(&document, &comparison->contenders.items[c].changes);
+		show_functions(&document, comparison, &comparison->contenders.items[c]);
 	}
 	return text_check(out);
 }
@@ -122,6 +146,9 @@ static void put_contender(struct json *json, const struct comparison *comparison
 		put_series(json, &contender->series[m], comparison->runs);
 		if (index)
 			put_change(json, &comparison->measures.items[m], &contender->series[m]);
+		if (index && comparison->by_function &&
+		    comparison->measures.items[m].gauge.by_function)
+			json_put_function_changes(json, &contender->series[m].functions);
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -138,9 +165,14 @@ struct tally_error *comparison_render_json(const struct comparison *comparison, 
 	json_put_unsigned(&json, "runs", comparison->runs);
 	json_put_unsigned(&json, "warmup", comparison->warmups);
 	json_put_real(&json, "confidence_percent", 100 * comparison->confidence);
+	json_put_model(&json, &comparison->model);
 	json_begin_array(&json, "commands");
 	for (size_t c = 0; c < comparison->contenders.count; c++)
 		put_contender(&json, comparison, c);
+	json_end_array(&json);
+	json_begin_array(&json, "notes");
+	for (size_t i = 0; i < comparison->notes.count; i++)
+		json_put_string(&json, NULL, comparison->notes.items[i]);
 	json_end_array(&json);
 	json_end_object(&json);
 	return text_check(out);

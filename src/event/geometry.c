@@ -1,5 +1,6 @@
 #include "event/geometry.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -62,15 +63,23 @@ struct tally_error *cache_shape_parse(const char *text, enum cache_level level,
 				 "%s", fault);
 }
 
-bool cache_shape_equal(struct cache_shape a, struct cache_shape b)
+struct shape_spelling cache_shape_spell(struct cache_shape shape)
 {
-	return a.size == b.size && a.ways == b.ways && a.line == b.line;
+	struct shape_spelling spelling;
+
+	snprintf(spelling.text, sizeof(spelling.text), "%u,%u,%u", shape.size, shape.ways,
+		 shape.line);
+	return spelling;
 }
 
-void cache_option_format(const struct model_setup *model, enum cache_level level, struct text *out)
+void cache_options_format(const struct model_setup *model, const struct model_setup *other,
+			  struct text *out)
 {
-	const struct cache_shape *shape = &model->caches[level];
+	for (enum cache_level level = 0; level < CACHE_LEVEL_COUNT; level++) {
+		const struct cache_shape *shape = &model->caches[level];
 
-	text_printf(out, "--%s=%u,%u,%u", cache_level_name(level), shape->size, shape->ways,
-		    shape->line);
+		if (!other || memcmp(shape, &other->caches[level], sizeof(*shape)))
+			text_printf(out, " --%s=%s", cache_level_name(level),
+				    cache_shape_spell(*shape).text);
+	}
 }

@@ -12,7 +12,14 @@ const char *cache_level_name(enum cache_level level);
 MUST_CHECK struct tally_error *cache_shape_parse(const char *text, enum cache_level level,
 						 struct cache_shape *shape);
 
-bool cache_shape_equal(struct cache_shape a, struct cache_shape b);
+struct shape_spelling {
+	char text[3 * sizeof("4294967295")];
+};
 
-/* "--D1=32768,8,64" */
-void cache_option_format(const struct model_setup *model, enum cache_level level, struct text *out);
+/* "32768,8,64" */
+struct shape_spelling cache_shape_spell(struct cache_shape shape);
+
+/* Appends " --D1=32768,8,64" and the like: for each cache, or for those that `other` has otherwise.
+ */
+void cache_options_format(const struct model_setup *model, const struct model_setup *other,
+			  struct text *out);

@@ -7,11 +7,14 @@
 
 #include "base/escape.h"
 #include "base/file.h"
+#include "event/geometry.h"
 
 #define FORMAT_NAME "tally-baseline"
+#define USE_NEWER "use a newer tally, or save the baseline again with this one"
 
 enum {
-	FORMAT_VERSION = 1,
+	PLAIN_VERSION = 1,
+	FORMAT_VERSION = 2, /* adds the model, which an older reader would pass over */
 	FILE_LIMIT = 256 << 20,
 };
 
@@ -51,18 +54,41 @@ static struct tally_error *read_source(const char *source, struct gauge *gauge)
 	return error_input("'%s' has the unknown source '%s'", gauge->name, source);
 }
 
+/* `object` may be NULL. */
+static struct tally_error *read_functions(struct function_counts *functions, json_t *object)
+{
+	uint64_t count = 0;
+
+	if (object && !json_is_object(object))
+		return error_input("'functions' is not an object");
+	for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+		TRY(read_count(json_object_iter_value(at), json_object_iter_key(at), &count));
+		TRY(function_counts_append(functions, json_object_iter_key(at), count));
+	}
+	function_counts_settle(functions);
+	return NULL;
+}
+
 static struct tally_error *read_event(struct baseline *baseline, const char *name, json_t *object)
 {
 	struct baseline_event event = { .gauge.name = name };
 	json_error_t problem;
 	const char *source;
-	json_t *count;
-	int user_only;
+	struct function_counts *own;
+	json_t *count, *functions = NULL;
+	int user_only, modelled = false;
 
-	if (json_unpack_ex(object, &problem, 0, "{s:o, s:s, s:b}", "count", &count, "source",
-			   &source, "user_only", &user_only))
+	if (json_unpack_ex(object, &problem, 0, "{s:o, s:s, s:b, s?b, s?o}", "count", &count,
+			   "source", &source, "user_only", &user_only, "modelled", &modelled,
+			   "functions", &functions))
 		return error_input("event '%s': %s", name, problem.text);
+	if (modelled && !baseline->model.version)
+		return error_input("'%s' is modelled, and there is no 'model'", name);
 	event.gauge.user_only = user_only;
+	event.gauge.modelled = modelled;
+	event.gauge.by_function = functions;
+	TRY(breakdown_add(&baseline->functions, baseline->events.count, &own));
+	TRY(read_functions(own, functions));
 	TRY(keep(baseline, &event.gauge.name));
 	TRY(read_count(count, name, &event.count));
 	TRY(read_source(source, &event.gauge));
@@ -71,20 +97,34 @@ static struct tally_error *read_event(struct baseline *baseline, const char *nam
 
 static struct tally_error *read_counts(struct baseline *baseline, json_t *events, json_t *functions)
 {
-	uint64_t count = 0;
-
 	if (!json_object_size(events) || json_object_size(events) > GAUGE_LIMIT)
 		return error_input("'events' must name 1 to %d events", GAUGE_LIMIT);
-	if (functions && !json_is_object(functions))
-		return error_input("'functions' is not an object");
 	for (void *at = json_object_iter(events); at; at = json_object_iter_next(events, at))
 		TRY(read_event(baseline, json_object_iter_key(at), json_object_iter_value(at)));
-	for (void *at = json_object_iter(functions); at;
-	     at = json_object_iter_next(functions, at)) {
-		TRY(read_count(json_object_iter_value(at), json_object_iter_key(at), &count));
-		TRY(function_counts_append(&baseline->functions, json_object_iter_key(at), count));
+	return read_functions(&baseline->functions.instructions, functions);
+}
+
+static struct tally_error *read_model(struct model_setup *model, const json_t *object)
+{
+	uint64_t version;
+
+	if (error_discard(read_count(json_object_get(object, "version"), "", &version)) || !version)
+		return error_input("'model' lacks a 'version', from 1 up");
+	if (version > MODEL_NEWEST_VERSION)
+		return error_with_remedy(error_input("its counts are from version %" PRIu64
+						     " of the model, and this tally's newest is %d",
+						     version, MODEL_NEWEST_VERSION),
+					 USE_NEWER);
+	model->version = (uint32_t)version;
+	for (enum cache_level level = 0; level < CACHE_LEVEL_COUNT; level++) {
+		const char *name = cache_level_name(level);
+		const char *shape = json_string_value(json_object_get(object, name));
+
+		if (!shape || error_discard(cache_shape_parse(shape, level, &model->caches[level])))
+			return error_input("'model' lacks an '%s' that a cache can have, as "
+					   "\"SIZE,WAYS,LINE\"",
+					   name);
 	}
-	function_counts_settle(&baseline->functions);
 	return NULL;
 }
 
@@ -92,6 +132,7 @@ static struct tally_error *read_fields(struct baseline *baseline, json_t *root)
 {
 	json_t *variables, *events, *functions = NULL;
 	json_t *samples = json_object_get(root, "function_samples");
+	json_t *model = json_object_get(root, "model");
 	json_error_t problem;
 
 	if (json_unpack_ex(root, &problem, 0, "{s:s, s:s, s:s, s:o, s:o, s?s, s?s, s?o}", "command",
@@ -109,12 +150,17 @@ static struct tally_error *read_fields(struct baseline *baseline, json_t *root)
 		TRY(keep(baseline, &baseline->layout));
 	TRY(read_count(variables, "environment_variables", &baseline->environment_variables));
 	if (samples)
-		TRY(read_count(samples, "function_samples", &baseline->functions.samples));
+		TRY(read_count(samples, "function_samples",
+			       &baseline->functions.instructions.samples));
+	if (model)
+		TRY(read_model(&baseline->model, model));
 	return read_counts(baseline, events, functions);
 }
 
 static struct tally_error *unreadable(struct tally_error *error)
 {
+	if (tally_error_remedy(error))
+		return error;
 	return error_with_remedy(error, "restore it, or make a new one with 'tally check --save'");
 }
 
@@ -139,7 +185,11 @@ struct tally_error *baseline_parse(struct baseline *baseline, const char *name, 
 		return error_with_remedy(
 			error_input("'%s' is a baseline of version %lld, and this tally reads %d",
 				    name, (long long)version, FORMAT_VERSION),
-			"use a newer tally, or save the baseline again with this one");
+			USE_NEWER);
+	if (version > PLAIN_VERSION && !json_object_get(root, "model"))
+		return unreadable(
+			error_input("'%s' is a baseline of version %lld, and lacks its 'model'",
+				    name, (long long)version));
 	error = read_fields(baseline, root);
 	return error ? unreadable(error_with_context(error, "'%s'", name)) : NULL;
 }
@@ -150,7 +200,7 @@ struct tally_error *baseline_load(struct baseline *baseline, const char *path)
 	struct tally_error *error = file_read_text(path, FILE_LIMIT, &text);
 
 	if (error)
-		return tally_error_remedy(error) ? error : unreadable(error);
+		return unreadable(error);
 	return baseline_parse(baseline, path, text_string(&text));
 }
 
@@ -161,11 +211,25 @@ static void format_string(struct text *out, const char *key, const char *value)
 	text_append_string(out, ",\n");
 }
 
-static void begin_member(struct text *out, size_t index, const char *name)
+static void begin_member(struct text *out, size_t index, int indent, const char *name)
 {
-	text_append_string(out, index ? ",\n    " : "\n    ");
+	text_printf(out, "%s\n%*s", index ? "," : "", indent, "");
 	escape_json(out, name);
 	text_append_string(out, ": ");
+}
+
+static void format_functions(const struct function_counts *functions, int indent, struct text *out)
+{
+	size_t written = 0;
+
+	text_printf(out, "%*s\"functions\": {", indent, "");
+	array_for_each(function, &functions->list) {
+		if (!function->count)
+			continue;
+		begin_member(out, written++, indent + 2, function->name);
+		text_append_decimal(out, function->count);
+	}
+	text_printf(out, "\n%*s}", indent, "");
 }
 
 static void format_events(const struct baseline *baseline, struct text *out)
@@ -173,31 +237,35 @@ static void format_events(const struct baseline *baseline, struct text *out)
 	for (size_t i = 0; i < baseline->events.count; i++) {
 		const struct baseline_event *event = &baseline->events.items[i];
 
-		begin_member(out, i, event->gauge.name);
+		begin_member(out, i, 4, event->gauge.name);
 		text_append_string(out, "{\n      \"count\": ");
 		text_append_decimal(out, event->count);
-		text_printf(out, ",\n      \"source\": \"%s\",\n      \"user_only\": %s\n    }",
+		text_printf(out, ",\n      \"source\": \"%s\",\n      \"user_only\": %s",
 			    gauge_source_name(event->gauge.source),
 			    event->gauge.user_only ? "true" : "false");
+		if (event->gauge.modelled)
+			text_append_string(out, ",\n      \"modelled\": true");
+		if (event->gauge.by_function) {
+			text_append_string(out, ",\n");
+			format_functions(breakdown_of(&baseline->functions, i), 6, out);
+		}
+		text_append_string(out, "\n    }");
 	}
 }
 
-static void format_functions(const struct baseline *baseline, struct text *out)
+static void format_model(const struct model_setup *model, struct text *out)
 {
-	size_t written = 0;
-
-	array_for_each(function, &baseline->functions.list) {
-		if (!function->instructions)
-			continue;
-		begin_member(out, written++, function->name);
-		text_append_decimal(out, function->instructions);
-	}
+	text_printf(out, "  \"model\": {\n    \"version\": %u", model->version);
+	for (enum cache_level level = 0; level < CACHE_LEVEL_COUNT; level++)
+		text_printf(out, ",\n    \"%s\": \"%s\"", cache_level_name(level),
+			    cache_shape_spell(model->caches[level]).text);
+	text_append_string(out, "\n  },\n");
 }
 
 struct tally_error *baseline_format(const struct baseline *baseline, struct text *out)
 {
 	text_printf(out, "{\n  \"format\": \"%s\",\n  \"version\": %d,\n", FORMAT_NAME,
-		    FORMAT_VERSION);
+		    baseline->model.version ? FORMAT_VERSION : PLAIN_VERSION);
 	format_string(out, "command", baseline->command);
 	format_string(out, "architecture", baseline->architecture);
 	format_string(out, "cpu", baseline->cpu);
@@ -208,15 +276,16 @@ struct tally_error *baseline_format(const struct baseline *baseline, struct text
 		format_string(out, "layout", baseline->layout);
 	if (baseline->selection)
 		format_string(out, "selection", baseline->selection);
+	if (baseline->model.version)
+		format_model(&baseline->model, out);
 	text_append_string(out, "  \"events\": {");
 	format_events(baseline, out);
 	text_append_string(out, "\n  },\n");
-	if (baseline->functions.samples)
+	if (baseline->functions.instructions.samples)
 		text_printf(out, "  \"function_samples\": %" PRIu64 ",\n",
-			    baseline->functions.samples);
-	text_append_string(out, "  \"functions\": {");
-	format_functions(baseline, out);
-	text_append_string(out, "\n  }\n}\n");
+			    baseline->functions.instructions.samples);
+	format_functions(&baseline->functions.instructions, 2, out);
+	text_append_string(out, "\n}\n");
 	return text_check(out);
 }
 
@@ -231,6 +300,6 @@ struct tally_error *baseline_write(const struct baseline *baseline, struct repla
 void baseline_free(struct baseline *baseline)
 {
 	array_free(&baseline->events);
-	function_counts_free(&baseline->functions);
+	breakdown_free(&baseline->functions);
 	arena_free(&baseline->strings);
 }

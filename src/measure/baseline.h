@@ -2,8 +2,9 @@
 #pragma once
 
 #include "base/replace.h"
+#include "measure/breakdown.h"
 #include "measure/gauge.h"
-#include "profile/function_counts.h"
+#include "model/setup.h"
 
 struct baseline_event {
 	struct gauge gauge;
@@ -19,8 +20,9 @@ struct baseline {
 	const char
 		*layout; /* as soft_pmu_layout() has it; NULL if nothing was emulated, or unknown */
 	ARRAY(struct baseline_event) events;
-	const char *selection; /* the -e that gave them, or NULL if their names say it all */
-	struct function_counts functions; /* may be empty */
+	const char *selection;      /* the -e that gave them, or NULL if their names say it all */
+	struct model_setup model;   /* all zeroes unless an event is modelled */
+	struct breakdown functions; /* may be empty */
 	struct arena strings;
 };
 

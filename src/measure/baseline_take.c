@@ -17,6 +17,7 @@ struct tally_error *baseline_take_circumstances(struct baseline *now, const stru
 		return error_system(errno, "cannot find this machine's architecture");
 	while (environ[now->environment_variables])
 		now->environment_variables++;
+	now->model = trial_model(trial);
 	now->command = arena_strdup(&now->strings, text_string(&command));
 	now->architecture = arena_strdup(&now->strings, system.machine);
 	if (!now->command || !now->architecture)
@@ -49,6 +50,12 @@ struct tally_error *baseline_choose_events(const struct baseline *before, string
 	for (size_t i = 0; i < before->events.count; i++)
 		TRY(array_push(events, before->events.items[i].gauge.name));
 	return before->events.count ? NULL : array_push(events, "instructions:u");
+}
+
+void baseline_choose_model(const struct baseline *before, struct trial *trial)
+{
+	if (before->model.version)
+		trial->events->model.version = before->model.version;
 }
 
 static int ascending(const void *left, const void *right)
@@ -86,7 +93,7 @@ static bool counts_on_hardware(const struct trial *trial)
 static void try_to_profile(struct baseline *now, struct trial *trial, char *const argv[])
 {
 	if (error_discard(trial_profile(trial, argv, &now->functions)))
-		function_counts_free(&now->functions);
+		breakdown_free(&now->functions);
 	trial->streams.failed = false;
 	trial->start_failure = 0;
 }

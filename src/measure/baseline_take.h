@@ -19,3 +19,6 @@ baseline_take_selection(struct baseline *now, const struct trial *trial, const s
 /* Appends the strings that give the events of `before` again; for an empty one, instructions:u. */
 MUST_CHECK struct tally_error *baseline_choose_events(const struct baseline *before,
 						      string_list *events);
+
+/* Has the trial run the version of the model that `before` is from, if it is from one. */
+void baseline_choose_model(const struct baseline *before, struct trial *trial);

@@ -25,7 +25,7 @@ static struct tally_error *allocate(struct contest *contest)
 {
 	struct comparison *comparison = contest->comparison;
 	struct arena *storage = &comparison->storage;
-	size_t measures = MEASURE_FIRST_EVENT + contest->trial->gauges.count;
+	size_t measures = MEASURE_FIRST_EVENT + contest->trial->gauges.count + 1;
 
 	contest->counts = arena_alloc(storage, measures * sizeof(*contest->counts));
 	if (!contest->counts)
@@ -60,6 +60,8 @@ static struct tally_error *run_once(struct contest *contest, enum stage stage,
 		return NULL;
 	if (!translated) {
 		series[MEASURE_WALL_TIME].values[round] = (double)cost.wall_ns;
+		series[comparison_cpu_time(contest->comparison)].values[round] =
+			(double)cost.cpu_ns;
 		series[MEASURE_PEAK_MEMORY].values[round] = (double)cost.peak_bytes;
 	}
 	for (size_t i = 0; i < contest->trial->gauges.count; i++)
@@ -118,6 +120,8 @@ static void name_measures(const struct contest *contest)
 
 	measures[MEASURE_WALL_TIME].gauge = (struct gauge){ "wall-time", UNIT_NANOSECONDS };
 	measures[MEASURE_PEAK_MEMORY].gauge = (struct gauge){ "peak-memory", UNIT_BYTES };
+	measures[comparison_cpu_time(contest->comparison)].gauge =
+		(struct gauge){ "cpu-time", UNIT_NANOSECONDS };
 	for (size_t i = 0; i < contest->trial->gauges.count; i++)
 		measures[MEASURE_FIRST_EVENT + i].gauge = contest->trial->gauges.items[i];
 	array_for_each(measure, &contest->comparison->measures) {
@@ -126,6 +130,18 @@ static void name_measures(const struct contest *contest)
 
 		measure->threshold = threshold < 0 ? usual : threshold;
 	}
+}
+
+static struct tally_error *compare_functions(const struct compared_command *first,
+					     struct compared_command *contender)
+{
+	const struct breakdown *before = &first->functions, *after = &contender->functions;
+
+	for (size_t i = 0; i < after->gauges.count; i++)
+		TRY(function_counts_compare(breakdown_of(before, i), breakdown_of(after, i),
+					    &contender->series[MEASURE_FIRST_EVENT + i].functions));
+	return function_counts_compare(&before->instructions, &after->instructions,
+				       &contender->changes);
 }
 
 static struct tally_error *judge_all(struct comparison *comparison)
@@ -145,8 +161,7 @@ static struct tally_error *judge_all(struct comparison *comparison)
 			series->verdict = judge_change(series->change,
 						       comparison->measures.items[m].threshold);
 		}
-		TRY(function_counts_compare(&first->functions, &contender->functions,
-					    &contender->changes));
+		TRY(compare_functions(first, contender));
 	}
 	return NULL;
 }
@@ -161,16 +176,21 @@ struct tally_error *comparison_run(struct comparison *comparison, struct trial *
 	TRY(allocate(&contest));
 	TRY(run_stages(&contest));
 	name_measures(&contest);
-	return judge_all(comparison);
+	comparison->model = trial_model(trial);
+	TRY(judge_all(comparison));
+	return comparison_note_disagreements(comparison);
 }
 
 void comparison_free(struct comparison *comparison)
 {
 	array_for_each(contender, &comparison->contenders) {
-		function_counts_free(&contender->functions);
+		for (size_t m = 0; m < comparison->measures.count; m++)
+			array_free(&contender->series[m].functions.list);
+		breakdown_free(&contender->functions);
 		array_free(&contender->changes.list);
 	}
 	array_free(&comparison->contenders);
 	array_free(&comparison->measures);
+	array_free(&comparison->notes);
 	arena_free(&comparison->storage);
 }

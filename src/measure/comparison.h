@@ -3,9 +3,8 @@
 
 #include "measure/statistics.h"
 #include "measure/trial.h"
-#include "profile/function_counts.h"
 
-/* The events follow these. */
+/* The events follow these. CPU time comes last of all, so that they keep their places. */
 enum {
 	MEASURE_WALL_TIME,
 	MEASURE_PEAK_MEMORY,
@@ -23,14 +22,15 @@ struct series {
 	struct series_summary summary;
 	struct relative_change change; /* from the first command, which has none */
 	enum change_verdict verdict;
+	struct function_changes functions; /* from the first command, for a gauge with its own */
 };
 
 struct compared_command {
 	const char *text; /* as typed */
 	char **argv;
 	struct series *series; /* one a measure */
-	struct function_counts functions;
-	struct function_changes changes; /* from the first command */
+	struct breakdown functions;
+	struct function_changes changes; /* in instructions, from the first command */
 };
 
 /* The caller sets the first five members, and the text of each contender. */
@@ -42,6 +42,8 @@ struct comparison {
 	bool by_function;
 	ARRAY(struct compared_measure) measures;
 	ARRAY(struct compared_command) contenders;
+	struct model_setup model; /* all zeroes unless an event is modelled */
+	string_list notes;        /* where counts and time disagree */
 	struct arena storage;
 };
 
@@ -57,5 +59,13 @@ MUST_CHECK struct tally_error *comparison_split_commands(struct comparison *comp
 /* Fills in the measures and the series. `observer` may be NULL. */
 MUST_CHECK struct tally_error *comparison_run(struct comparison *comparison, struct trial *trial,
 					      comparison_observer *observer, void *context);
+
+/* The last step of comparison_run(). */
+MUST_CHECK struct tally_error *comparison_note_disagreements(struct comparison *comparison);
+
+static inline size_t comparison_cpu_time(const struct comparison *comparison)
+{
+	return comparison->measures.count - 1;
+}
 
 void comparison_free(struct comparison *comparison);

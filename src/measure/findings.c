@@ -5,13 +5,57 @@
 #include <string.h>
 #include <strings.h>
 
+#include "event/geometry.h"
+
 #define SAVE_AGAIN "save the baseline again, as and where it is to be checked"
 
-static const char *const source_phrases[] = {
-	[SOURCE_OF_KERNEL] = "the kernel",
-	[SOURCE_OF_HARDWARE] = "a hardware counter",
-	[SOURCE_OF_SOFT] = "the software PMU",
-};
+static const char *origin_of(const struct gauge *gauge)
+{
+	static const char *const phrases[] = {
+		[SOURCE_OF_KERNEL] = "from the kernel",
+		[SOURCE_OF_HARDWARE] = "from a hardware counter",
+		[SOURCE_OF_SOFT] = "from the software PMU",
+	};
+
+	return gauge->modelled ? "modelled by the software PMU" : phrases[gauge->source];
+}
+
+static struct tally_error *check_source(const struct gauge *saved, const struct gauge *gauge)
+{
+	const char *remedy = SAVE_AGAIN "; --soft counts alike with and without a PMU";
+
+	if (saved->source == gauge->source && saved->modelled == gauge->modelled)
+		return NULL;
+	if (saved->source == SOURCE_OF_SOFT && gauge->source != SOURCE_OF_SOFT)
+		remedy = "give --soft";
+	else if (saved->source == SOURCE_OF_HARDWARE && gauge->modelled)
+		remedy = "leave out --soft, or save the baseline again with it";
+	return error_with_remedy(
+		error_input("cannot compare '%s': the baseline's count is %s, and this one %s",
+			    gauge->name, origin_of(saved), origin_of(gauge)),
+		"%s", remedy);
+}
+
+static struct tally_error *check_model(const struct model_setup *saved,
+				       const struct model_setup *now, const char *event)
+{
+	AUTO_TEXT struct text options = { 0 };
+
+	if (saved->version != now->version)
+		return error_with_remedy(
+			error_input("cannot compare '%s': the baseline is from version %u of the "
+				    "model, and this is version %u",
+				    event, saved->version, now->version),
+			SAVE_AGAIN);
+	cache_options_format(saved, now, &options);
+	TRY(text_check(&options));
+	if (!options.length)
+		return NULL;
+	return error_with_remedy(error_input("cannot compare '%s': the baseline was modelled with "
+					     "another cache geometry",
+					     event),
+				 "give%s, or save the baseline again", options.bytes);
+}
 
 static struct tally_error *check_gauge(const struct baseline *before, const struct baseline *now,
 				       const struct gauge *gauge)
@@ -27,17 +71,9 @@ static struct tally_error *check_gauge(const struct baseline *before, const stru
 			error_input("cannot compare: the baseline is from %s, and this is %s",
 				    before->architecture, now->architecture),
 			SAVE_AGAIN);
-	if (saved->gauge.source != gauge->source)
-		return error_with_remedy(
-			error_input(
-				"cannot compare '%s': the baseline's count is from %s, and this "
-				"one from %s",
-				gauge->name, source_phrases[saved->gauge.source],
-				source_phrases[gauge->source]),
-			"%s",
-			saved->gauge.source == SOURCE_OF_SOFT ? "give --soft"
-							      : SAVE_AGAIN
-				"; --soft counts alike with and without a PMU");
+	TRY(check_source(&saved->gauge, gauge));
+	if (gauge->modelled)
+		return check_model(&before->model, &now->model, gauge->name);
 	if (gauge->source == SOURCE_OF_HARDWARE && strcmp(before->cpu, now->cpu))
 		return error_with_remedy(
 			error_input(
@@ -135,36 +171,50 @@ static struct tally_error *note_circumstances(struct findings *findings,
 	return NULL;
 }
 
+static const struct function_counts *functions_of(const struct baseline *baseline,
+						  const struct baseline_event *event)
+{
+	return breakdown_of(&baseline->functions, (size_t)(event - baseline->events.items));
+}
+
 static struct tally_error *add_event(struct findings *findings, const struct baseline *before,
 				     const struct baseline *now, const struct baseline_event *event)
 {
-	struct event_finding finding = { .now = event };
+	TRY(array_push(&findings->events, (struct event_finding){ .now = event }));
+	if (!before)
+		return NULL;
+	TRY(check_gauge(before, now, &event->gauge));
 
-	if (before) {
-		TRY(check_gauge(before, now, &event->gauge));
+	const struct baseline_event *saved = baseline_find(before, event->gauge.name);
+	struct event_finding *finding = array_last(&findings->events);
 
-		const struct baseline_event *saved = baseline_find(before, event->gauge.name);
-
-		TRY(check_privilege(&saved->gauge, &event->gauge));
-		finding.before = saved->count;
-		judge(&finding, findings->tolerance);
-	}
-	findings->regressed |= finding.outcome == OUTCOME_REGRESSED;
-	findings->improved |= finding.outcome == OUTCOME_IMPROVED;
-	return array_push(&findings->events, finding);
+	TRY(check_privilege(&saved->gauge, &event->gauge));
+	finding->before = saved->count;
+	judge(finding, findings->tolerance);
+	findings->regressed |= finding->outcome == OUTCOME_REGRESSED;
+	findings->improved |= finding->outcome == OUTCOME_IMPROVED;
+	finding->has_functions = saved->gauge.by_function && event->gauge.by_function;
+	if (!finding->has_functions)
+		return NULL;
+	return function_counts_compare(functions_of(before, saved), functions_of(now, event),
+				       &finding->functions);
 }
 
 struct tally_error *findings_make(struct findings *findings, const struct baseline *before,
 				  const struct baseline *now)
 {
+	const struct function_counts *instructions = &now->functions.instructions;
+
+	findings->model = now->model;
 	for (size_t i = 0; i < now->events.count; i++)
 		TRY(add_event(findings, before, now, &now->events.items[i]));
 	if (!before)
 		return NULL;
 	findings->compared = true;
-	findings->has_functions = before->functions.list.count && now->functions.list.count;
+	findings->has_functions =
+		before->functions.instructions.list.count && instructions->list.count;
 	if (findings->has_functions)
-		TRY(function_counts_compare(&before->functions, &now->functions,
+		TRY(function_counts_compare(&before->functions.instructions, instructions,
 					    &findings->functions));
 	else if (findings->regressed)
 		TRY(add_note(findings,
@@ -174,6 +224,8 @@ struct tally_error *findings_make(struct findings *findings, const struct baseli
 
 void findings_free(struct findings *findings)
 {
+	array_for_each(finding, &findings->events)
+		array_free(&finding->functions.list);
 	array_free(&findings->events);
 	array_free(&findings->functions.list);
 	array_free(&findings->notes);

@@ -16,6 +16,8 @@ struct event_finding {
 	uint64_t before;
 	double change; /* 0.01 is 1% more; infinite from a baseline of 0 */
 	enum check_outcome outcome;
+	bool has_functions; /* of its own */
+	struct function_changes functions;
 };
 
 struct findings {
@@ -26,7 +28,8 @@ struct findings {
 	bool has_functions;
 	const char *saved_to; /* or NULL */
 	ARRAY(struct event_finding) events;
-	struct function_changes functions;
+	struct function_changes functions; /* in instructions */
+	struct model_setup model;          /* as in a baseline */
 	ARRAY(const char *) notes;
 	struct arena strings;
 };

@@ -13,6 +13,8 @@ const char *gauge_source_name(enum gauge_source source)
 
 const char *gauge_caveat(const struct gauge *gauge)
 {
+	if (gauge->modelled)
+		return "modelled by the software PMU, in runs of its own; user space only";
 	if (gauge->source == SOURCE_OF_SOFT)
 		return "emulated by the software PMU, in runs of its own; user space only";
 	if (gauge->estimated)

@@ -20,12 +20,22 @@ enum gauge_source {
 	SOURCE_OF_COUNT,
 };
 
+/* The counts that time is expected to follow. */
+enum gauge_work {
+	WORK_NONE,
+	WORK_INSTRUCTIONS,
+	WORK_CYCLES,
+};
+
 struct gauge {
 	const char *name; /* an event's is as the user typed it */
 	enum gauge_unit unit;
 	enum gauge_source source;
 	bool user_only; /* the kernel's share is left out, whether or not the name says so */
 	bool estimated; /* it shared a counter in some run, and was scaled up */
+	bool modelled;
+	bool by_function; /* instructions by function would not explain it, so it has its own */
+	enum gauge_work work;
 };
 
 /* As JSON spells it. */

@@ -103,7 +103,7 @@ static void close_run(struct sampled_run *run)
 }
 
 struct tally_error *trial_profile(struct trial *trial, char *const argv[],
-				  struct function_counts *functions)
+				  struct breakdown *functions)
 {
 	if (trial->may_translate)
 		return trial_run_translated(trial, argv, NULL, functions);
@@ -115,5 +115,5 @@ struct tally_error *trial_profile(struct trial *trial, char *const argv[],
 	TRY(open_run(&run, argv));
 	TRY(follow(&run));
 	TRY(read_total(&run, &total));
-	return function_counts_estimate(functions, argv[0], &run.profile, total);
+	return function_counts_estimate(&functions->instructions, argv[0], &run.profile, total);
 }

@@ -9,6 +9,7 @@
 #include "count/run.h"
 #include "count/tabulate.h"
 #include "profile/function_fold.h"
+#include "target/cpu_time.h"
 
 static struct tally_error *check_start(struct trial *trial, const struct workload *workload,
 				       struct tally_error *error)
@@ -69,7 +70,9 @@ static struct tally_error *await_whole_tree(struct trial *trial, struct workload
 
 static struct run_cost cost_of(const struct workload *workload, uint64_t began_ns)
 {
-	return (struct run_cost){ monotonic_ns() - began_ns,
+	struct cpu_time time = cpu_time_of_usage(&workload->usage);
+
+	return (struct run_cost){ monotonic_ns() - began_ns, time.user + time.system,
 				  (uint64_t)workload->usage.ru_maxrss * 1024 };
 }
 
@@ -193,10 +196,26 @@ static struct tally_error *take_soft_counts(const struct trial *trial, struct so
 	return NULL;
 }
 
+static struct tally_error *take_functions(const struct trial *trial, const char *program,
+					  struct soft_pmu *pmu, struct breakdown *breakdown)
+{
+	array_for_each(event, &trial->events->events) {
+		size_t gauge = trial_gauge_of(trial, event);
+		struct function_counts *functions;
+
+		if (event->source != SOURCE_SOFT || !trial->gauges.items[gauge].by_function)
+			continue;
+		TRY(breakdown_add(breakdown, gauge, &functions));
+		TRY(function_counts_exact(functions, program, pmu,
+					  (enum soft_event)event->attr.perf.config));
+	}
+	return function_counts_exact(&breakdown->instructions, program, pmu, SOFT_INSTRUCTIONS);
+}
+
 DEFINE_CLEANUP(soft_pmu_close, struct soft_pmu *)
 
 struct tally_error *trial_run_translated(struct trial *trial, char *const argv[], uint64_t *counts,
-					 struct function_counts *functions)
+					 struct breakdown *functions)
 {
 	struct soft_options options = { .aslr = trial->aslr,
 					.profile = functions,
@@ -214,5 +233,5 @@ struct tally_error *trial_run_translated(struct trial *trial, char *const argv[]
 	TRY(take_soft_counts(trial, pmu, counts));
 	if (counts && (!trial->layout || !strcmp(trial->layout, "fixed")))
 		trial->layout = soft_pmu_layout(pmu);
-	return functions ? function_counts_exact(functions, argv[0], pmu) : NULL;
+	return functions ? take_functions(trial, argv[0], pmu, functions) : NULL;
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "event/emulated.h"
 #include "kernel/perf.h"
 #include "soft/host/soft.h"
 
@@ -25,6 +26,24 @@ static enum gauge_source source_of(const struct tally_event *event)
 	return SOURCE_OF_HARDWARE;
 }
 
+static bool is_on_either_source(const struct tally_event *event, uint64_t generic,
+				enum soft_event soft)
+{
+	return event->source == SOURCE_SOFT ? event->attr.perf.config == soft
+					    : event_is(event, PERF_TYPE_HARDWARE, generic);
+}
+
+static enum gauge_work work_of(const struct tally_event *event)
+{
+	if (event->attr.perf.exclude_user)
+		return WORK_NONE;
+	if (is_on_either_source(event, PERF_COUNT_HW_CPU_CYCLES, SOFT_CYCLES))
+		return WORK_CYCLES;
+	return is_on_either_source(event, PERF_COUNT_HW_INSTRUCTIONS, SOFT_INSTRUCTIONS)
+		       ? WORK_INSTRUCTIONS
+		       : WORK_NONE;
+}
+
 /* The events that one name stands for, on each kind of core or on each PMU, share a gauge. */
 static struct tally_error *add_gauge(struct trial *trial, const struct tally_event *event)
 {
@@ -34,8 +53,18 @@ static struct tally_error *add_gauge(struct trial *trial, const struct tally_eve
 		.unit = is_time ? UNIT_NANOSECONDS : UNIT_COUNT,
 		.source = source_of(event),
 		.user_only = event->source == SOURCE_SOFT || event->attr.perf.exclude_kernel,
+		.modelled = event_is_modelled(event),
+		.by_function =
+			event->source == SOURCE_SOFT && event->attr.perf.config >= SOFT_SYSCALLS,
+		.work = work_of(event),
 	};
 
+	if (event->source == SOURCE_SOFT &&
+	    (event->attr.perf.exclude_user || event->attr.perf.exclude_host))
+		return error_with_remedy(error_unsupported("'%s' cannot be counted: the software "
+							   "PMU sees only the command's user space",
+							   event->label),
+					 "count it without k, h or G");
 	for (const struct tally_event *other = trial->events->events.items; other < event; other++)
 		if (other->origin != event->origin && !(other->changes & ADDED_AS_LEADER) &&
 		    !strcmp(other->label, event->label))
@@ -90,6 +119,12 @@ struct tally_error *trial_open(struct trial *trial, const struct trial_options *
 	trial->aslr = options->aslr;
 	trial->stragglers = (struct stragglers){ options->linger_seconds, options->notice };
 	return streams_open(&trial->streams, options->passes_input, options->shows_output);
+}
+
+struct model_setup trial_model(const struct trial *trial)
+{
+	return events_have_modelled(trial->events) ? trial->events->model
+						   : (struct model_setup){ 0 };
 }
 
 struct tally_error *trial_check_interrupt(void)

@@ -5,10 +5,10 @@
 #pragma once
 
 #include "launch/choose.h"
+#include "measure/breakdown.h"
 #include "measure/gauge.h"
 #include "measure/stragglers.h"
 #include "measure/streams.h"
-#include "profile/function_counts.h"
 
 enum {
 	TRIAL_RUN_LIMIT = 10000,
@@ -42,11 +42,15 @@ struct trial {
 
 struct run_cost {
 	uint64_t wall_ns;
+	uint64_t cpu_ns;     /* user and system */
 	uint64_t peak_bytes; /* of the largest process */
 };
 
 /* Opens no counter yet. Close it even if this fails. */
 MUST_CHECK struct tally_error *trial_open(struct trial *trial, const struct trial_options *options);
+
+/* All zeroes if no event is modelled. */
+struct model_setup trial_model(const struct trial *trial);
 
 /* The index of the gauge that `event` adds to, or the number of gauges if it has none. */
 size_t trial_gauge_of(const struct trial *trial, const struct tally_event *event);
@@ -58,12 +62,11 @@ size_t trial_gauge_of(const struct trial *trial, const struct tally_event *event
 MUST_CHECK struct tally_error *trial_run_native(struct trial *trial, char *const argv[],
 						uint64_t *counts, struct run_cost *cost);
 MUST_CHECK struct tally_error *trial_run_translated(struct trial *trial, char *const argv[],
-						    uint64_t *counts,
-						    struct function_counts *functions);
+						    uint64_t *counts, struct breakdown *functions);
 
 /* A run just for the functions: exact if it may translate, and otherwise sampled. */
 MUST_CHECK struct tally_error *trial_profile(struct trial *trial, char *const argv[],
-					     struct function_counts *functions);
+					     struct breakdown *functions);
 
 /* Whether instructions can be counted at all, from the sources that `mode` allows. */
 bool trial_has_instructions(enum source_mode mode);

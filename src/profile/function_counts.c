@@ -5,7 +5,7 @@
 #include "base/escape.h"
 
 struct tally_error *function_counts_append(struct function_counts *functions, const char *name,
-					   uint64_t instructions)
+					   uint64_t count)
 {
 	AUTO_TEXT struct text printable = { 0 };
 
@@ -14,7 +14,7 @@ struct tally_error *function_counts_append(struct function_counts *functions, co
 	name = arena_strdup(&functions->names, text_string(&printable));
 	if (!name)
 		return error_no_memory();
-	return array_push(&functions->list, (struct function_count){ name, instructions });
+	return array_push(&functions->list, (struct function_count){ name, count });
 }
 
 static int by_name(const void *left, const void *right)
@@ -32,7 +32,7 @@ void function_counts_settle(struct function_counts *functions)
 	array_sort(&functions->list, by_name);
 	array_for_each(function, &functions->list) {
 		if (kept && !by_name(&list[kept - 1], function))
-			list[kept - 1].instructions += function->instructions;
+			list[kept - 1].count += function->count;
 		else
 			list[kept++] = *function;
 	}
@@ -64,9 +64,9 @@ struct tally_error *function_counts_compare(const struct function_counts *before
 		struct function_change change = { order < 0 ? old[i].name : new[j].name };
 
 		if (order <= 0)
-			change.before = old[i++].instructions;
+			change.before = old[i++].count;
 		if (order >= 0)
-			change.after = new[j++].instructions;
+			change.after = new[j++].count;
 		if (distance(&change))
 			TRY(array_push(&changes->list, change));
 	}

@@ -1,4 +1,4 @@
-/* Instructions by function, and which functions gained or lost them. */
+/* An event's counts by function, and which functions gained or lost. */
 #pragma once
 
 #include "base/arena.h"
@@ -6,7 +6,7 @@
 
 struct function_count {
 	const char *name; /* printable */
-	uint64_t instructions;
+	uint64_t count;
 };
 
 /*
@@ -15,7 +15,7 @@ struct function_count {
  */
 struct function_counts {
 	ARRAY(struct function_count) list; /* sorted by name, each name once */
-	uint64_t samples; /* that the instructions were estimated from; 0 if they are exact */
+	uint64_t samples; /* that the counts were estimated from; 0 if they are exact */
 	struct arena names;
 };
 
@@ -32,7 +32,7 @@ struct function_changes {
 
 /* In any order. After the last, function_counts_settle() sorts them and joins namesakes. */
 MUST_CHECK struct tally_error *function_counts_append(struct function_counts *functions,
-						      const char *name, uint64_t instructions);
+						      const char *name, uint64_t count);
 void function_counts_settle(struct function_counts *functions);
 
 /* Appends those that differ, the largest difference first. */

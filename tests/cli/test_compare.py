@@ -67,6 +67,15 @@ def test_memory_and_time_and_their_statistics():
     assert sleeper["wall-time"]["min"] >= 50e6
 
 
+def test_cpu_time_comes_last_and_takes_in_children():
+    spin = "/usr/bin/python3 -Sc 'import time\nwhile time.process_time() < 0.1: pass'"
+    (sleeper, spinner), report = compare("-r3", "-w0", *NATIVE, "sleep 0.1", f"{spin}; {spin}")
+    assert list(sleeper) == ["wall-time", "peak-memory", "page-faults:u", "cpu-time"]
+    assert spinner["cpu-time"]["min"] >= 200e6 and spinner["cpu-time"]["unit"] == "ns"
+    assert sleeper["cpu-time"]["max"] < sleeper["wall-time"]["max"] - 50e6
+    assert report["notes"] == [] and "model" not in report
+
+
 def test_runs_are_interleaved_after_a_warm_up(tmp_path):
     compare("-r3", "-w1", *NATIVE, *(f"printf {name} >> order" for name in "abc"), cwd=tmp_path)
     assert (tmp_path / "order").read_text() == "abc" + "abc" + "bca" + "cab"
@@ -116,7 +125,7 @@ def test_a_command_stays_text_in_every_format():
     lines = tally("compare", "-r3", "--markdown", *NATIVE, "true", command).stdout.splitlines()
     assert lines[1].strip() == r"Command 2: true '\<b\>\|\`x\`\\x1b\[2J\\x0a\# \[a\](b)'"
     rows = [line for line in lines if line.startswith("|")]
-    assert len(rows) == 2 + 3 * 2 and {row.count("|") for row in rows} == {9}
+    assert len(rows) == 2 + 4 * 2 and {row.count("|") for row in rows} == {9}
 
 
 def test_progress_goes_to_terminals_only():

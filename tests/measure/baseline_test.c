@@ -4,6 +4,7 @@
 #include "testing.h"
 
 #define FIRST_VERSION TEST_DATA "/baselines/version-1.json"
+#define SECOND_VERSION TEST_DATA "/baselines/version-2.json"
 
 TEST(first_version_reads_and_writes_back_the_same)
 {
@@ -16,18 +17,18 @@ TEST(first_version_reads_and_writes_back_the_same)
 	assert_int_equal(baseline_find(&baseline, "instructions:u")->count, (1ULL << 53) + 1);
 	assert_int_equal(baseline_find(&baseline, "cycles")->gauge.source, SOURCE_OF_HARDWARE);
 	assert_null(baseline_find(&baseline, "instructions"));
-	assert_int_equal(baseline.functions.list.count, 3);
+	assert_int_equal(baseline.functions.instructions.list.count, 3);
 	assert_ok(file_read_text(FIRST_VERSION, 4096, &stored));
 	assert_ok(baseline_format(&baseline, &written));
 	assert_string_equal(written.bytes, stored.bytes);
 }
 
-static struct tally_error *parse_with(const char *old, const char *replacement)
+static struct tally_error *parse_changed(const char *path, const char *old, const char *replacement)
 {
 	AUTO_BASELINE struct baseline baseline = { 0 };
 	AUTO_TEXT struct text stored = { 0 }, changed = { 0 };
 
-	assert_ok(file_read_text(FIRST_VERSION, 4096, &stored));
+	assert_ok(file_read_text(path, 4096, &stored));
 
 	const char *at = strstr(stored.bytes, old);
 
@@ -37,9 +38,47 @@ static struct tally_error *parse_with(const char *old, const char *replacement)
 	return baseline_parse(&baseline, "base.json", changed.bytes);
 }
 
+static struct tally_error *parse_with(const char *old, const char *replacement)
+{
+	return parse_changed(FIRST_VERSION, old, replacement);
+}
+
+TEST(second_version_reads_and_writes_back_the_same)
+{
+	AUTO_BASELINE struct baseline baseline = { 0 };
+	AUTO_TEXT struct text stored = { 0 }, written = { 0 };
+
+	assert_ok(baseline_load(&baseline, SECOND_VERSION));
+	assert_int_equal(baseline.model.version, 1);
+	assert_int_equal(baseline.model.caches[CACHE_D1].size, 16384);
+	assert_true(baseline_find(&baseline, "cycles")->gauge.modelled);
+	assert_false(baseline_find(&baseline, "instructions:u")->gauge.modelled);
+	assert_ok(file_read_text(SECOND_VERSION, 4096, &stored));
+	assert_ok(baseline_format(&baseline, &written));
+	assert_string_equal(written.bytes, stored.bytes);
+}
+
+TEST(a_damaged_model_is_named)
+{
+	static const char *const cases[][3] = {
+		{ "\"model\"", "\"other\"", "lacks its 'model'" },
+		{ "\"version\": 1", "\"version\": 0", "lacks a 'version'" },
+		{ "\"version\": 1", "\"version\": \"1\"", "lacks a 'version'" },
+		{ "\"version\": 1", "\"version\": 4294967297", "version 4294967297 of the model" },
+		{ "\"LL\"", "\"L3\"", "'LL'" },
+		{ "16384,4,64", "16384,3,64", "'D1'" },
+		{ "\"modelled\": true", "\"modelled\": 1", "event 'cycles'" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		assert_fails(parse_changed(SECOND_VERSION, cases[i][0], cases[i][1]), cases[i][2]);
+	assert_ok(parse_changed(SECOND_VERSION, "\"version\": 1", "\"version\": 1.0"));
+}
+
 TEST(damage_is_named)
 {
-	assert_fails(parse_with("\"version\": 1", "\"version\": 2"), "version 2");
+	assert_fails(parse_with("\"version\": 1", "\"version\": 3"), "version 3");
+	assert_fails(parse_with("\"hardware\"", "\"soft\", \"modelled\": true"), "no 'model'");
 	assert_fails(parse_with("tally-baseline", "other"), "not a baseline");
 	assert_fails(parse_with("5000", "-5000"), "'cycles' is not a whole number");
 	assert_fails(parse_with("5000", "\"5000\""), "'cycles' is not a whole number");
@@ -77,18 +116,22 @@ TEST(any_function_names_survive_the_file)
 
 		assert_ok(baseline_load(&saved, FIRST_VERSION));
 		for (int i = 0; i < 20; i++)
-			assert_ok(function_counts_append(&saved.functions, random_name(&seed, name),
+			assert_ok(function_counts_append(&saved.functions.instructions,
+							 random_name(&seed, name),
 							 random_next(&seed) >> 8));
-		function_counts_settle(&saved.functions);
-		saved.functions.samples = trial;
+		function_counts_settle(&saved.functions.instructions);
+		saved.functions.instructions.samples = trial;
 		saved.command = random_name(&seed, name);
 		assert_ok(baseline_format(&saved, &text));
 		assert_ok(baseline_parse(&loaded, "saved", text.bytes));
-		assert_ok(function_counts_compare(&saved.functions, &loaded.functions, &changes));
+		assert_ok(function_counts_compare(&saved.functions.instructions,
+						  &loaded.functions.instructions, &changes));
 		assert_int_equal(changes.list.count, 0);
-		assert_int_equal(loaded.functions.samples, trial);
+		assert_int_equal(loaded.functions.instructions.samples, trial);
 	}
 }
 
 RUN_TESTS(cmocka_unit_test(first_version_reads_and_writes_back_the_same),
-	  cmocka_unit_test(damage_is_named), cmocka_unit_test(any_function_names_survive_the_file))
+	  cmocka_unit_test(second_version_reads_and_writes_back_the_same),
+	  cmocka_unit_test(a_damaged_model_is_named), cmocka_unit_test(damage_is_named),
+	  cmocka_unit_test(any_function_names_survive_the_file))
