@@ -6,6 +6,7 @@ enum {
 	NO_STORE = STORE_LANES,
 	SETTLING_PASSES = 2,
 	MEASURED_PASSES = 2,
+	TICK = 1 << 12, /* a time counts the loads that lead up to it, below this */
 };
 
 struct link {
@@ -26,8 +27,8 @@ struct study {
 };
 
 struct times {
-	uint32_t registers[LANE_COUNT];
-	uint32_t stores[STORE_LANES + 1];
+	uint64_t registers[LANE_COUNT];
+	uint64_t stores[STORE_LANES + 1];
 };
 
 static uint8_t store_at(const struct study *study, uint64_t address)
@@ -59,7 +60,7 @@ static struct link link_of(struct study *study, struct moment at)
 {
 	struct link link = { moment_step(at), false, NO_STORE, NO_STORE };
 
-	moment_for_each_access(access, at) {
+	step_for_each_access(access, at.unit, at.position) {
 		uint64_t address = entry_address(at.entry, access);
 
 		if (access->kind & USE_LOADS) {
@@ -77,19 +78,18 @@ static void read_round(struct study *study, const struct history *history, uint6
 {
 	study->link_count = 0;
 	while (place < end) {
-		struct moment at = { history_entry(history, place) };
+		struct moment at = history_moment(history, place);
 
-		at.unit = entry_unit(history->units, at.entry);
 		for (; at.position < entry_steps(at.unit, at.entry); at.position++)
 			if (study->link_count < WINDOW_LIMIT)
 				study->links[study->link_count++] = link_of(study, at);
-		place += entry_words(at.entry);
+		place += at.unit->word_count;
 	}
 }
 
-static uint32_t latest_of(const struct times *times, uint32_t lanes)
+static uint64_t latest_of(const struct times *times, uint32_t lanes)
 {
-	uint32_t latest = 0;
+	uint64_t latest = 0;
 
 	for (; lanes; lanes &= lanes - 1)
 		latest = MAX(latest, times->registers[__builtin_ctz(lanes)]);
@@ -97,21 +97,23 @@ static uint32_t latest_of(const struct times *times, uint32_t lanes)
 }
 
 /* As a processor with no limit to its width would. Returns when the last result is ready. */
-static uint32_t run_round(const struct study *study, const struct model_parameters *parameters,
+static uint64_t run_round(const struct study *study, const struct model_parameters *parameters,
 			  struct times *times)
 {
-	uint32_t end = 0;
+	uint64_t end = 0;
 
 	for (const struct link *link = study->links; link < study->links + study->link_count;
 	     link++) {
-		uint32_t ready = latest_of(times, link->step->reads), loaded = 0;
+		uint64_t ready = latest_of(times, link->step->reads), loaded = 0;
 
 		if (link->takes_from != NO_STORE)
-			loaded = times->stores[link->takes_from] + parameters->forward_latency;
+			loaded = times->stores[link->takes_from] +
+				 (uint64_t)TICK * parameters->forward_latency;
 		else if (link->loads)
 			loaded = latest_of(times, link->step->addresses_with) +
-				 parameters->load_latency;
-		ready = MAX(ready, loaded) + parameters->classes[link->step->class].latency;
+				 (uint64_t)TICK * parameters->load_latency + 1;
+		ready = MAX(ready, loaded) +
+			(uint64_t)TICK * parameters->classes[link->step->class].latency;
 		for (uint32_t lanes = link->step->writes; lanes; lanes &= lanes - 1)
 			times->registers[__builtin_ctz(lanes)] = ready;
 		times->stores[link->stores_to] = ready;
@@ -120,9 +122,9 @@ static uint32_t run_round(const struct study *study, const struct model_paramete
 	return end;
 }
 
-static uint32_t greatest_growth(const struct times *before, const struct times *after)
+static uint64_t greatest_growth(const struct times *before, const struct times *after)
 {
-	uint32_t growth = 0;
+	uint64_t growth = 0;
 
 	for (size_t i = 0; i < LANE_COUNT; i++)
 		growth = MAX(growth, after->registers[i] - before->registers[i]);
@@ -132,8 +134,9 @@ static uint32_t greatest_growth(const struct times *before, const struct times *
 }
 
 /* A chain that goes from round to round sets the pace. Others overlap as far as there is room. */
-uint32_t chains_study(const struct model_parameters *parameters, const struct history *history,
-		      uint64_t earlier, uint64_t start, uint64_t end)
+struct pace_limit chains_study(const struct model_parameters *parameters,
+			       const struct history *history, uint64_t earlier, uint64_t start,
+			       uint64_t end)
 {
 	struct times times = { 0 };
 	struct study study;
@@ -152,9 +155,10 @@ uint32_t chains_study(const struct model_parameters *parameters, const struct hi
 	for (size_t i = 0; i < MEASURED_PASSES; i++)
 		run_round(&study, parameters, &times);
 
-	uint32_t carried = greatest_growth(&settled, &times) / MEASURED_PASSES;
+	uint64_t carried = greatest_growth(&settled, &times);
 	uint64_t overlapped =
-		longest * study.link_count / (study.link_count + parameters->scheduler);
+		longest / TICK * study.link_count / (study.link_count + parameters->scheduler);
 
-	return (uint32_t)MAX(carried, overlapped);
+	return (struct pace_limit){ (uint32_t)MAX(carried / TICK / MEASURED_PASSES, overlapped),
+				    (uint32_t)MIN(carried % TICK / MEASURED_PASSES, WINDOW_LIMIT) };
 }

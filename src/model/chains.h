@@ -3,9 +3,15 @@
 
 #include "model/history.h"
 
+struct pace_limit {
+	uint32_t ticks;
+	uint32_t chained_loads; /* how many on the way are waited for */
+};
+
 /*
  * The round is the trace from `start` to `end`, of at most a window of instructions. The one before
- * it, from `earlier`, shows which loads take what it stored. Returns ticks.
+ * it, from `earlier`, shows which loads take what it stored.
  */
-uint32_t chains_study(const struct model_parameters *parameters, const struct history *history,
-		      uint64_t earlier, uint64_t start, uint64_t end);
+struct pace_limit chains_study(const struct model_parameters *parameters,
+			       const struct history *history, uint64_t earlier, uint64_t start,
+			       uint64_t end);

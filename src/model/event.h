@@ -33,19 +33,18 @@ enum model_part {
 	PART_PAGES = 1 << 5,
 	PART_BRANCHES = 1 << 6,
 	PART_TIME = 1 << 7,
-	EVERY_PART = (1 << 8) - 1,
 };
 
 /* `events` has a bit for each. */
 static inline unsigned model_parts_for(unsigned events)
 {
 	enum {
-		DATA = PART_STRINGS | PART_ACCESSES | PART_DATA,
+		DATA = PART_STRINGS | PART_DATA,
 		LAST = DATA | PART_CODE | PART_LAST,
 	};
 	static const unsigned char needs[MODEL_EVENT_COUNT] = {
 		[MODEL_STRING_BYTES] = PART_STRINGS,
-		[MODEL_TICKS] = EVERY_PART,
+		[MODEL_TICKS] = LAST | PART_PAGES | PART_BRANCHES | PART_TIME,
 		[MODEL_BRANCH_MISSES] = PART_BRANCHES,
 		[MODEL_LOADS] = PART_STRINGS | PART_ACCESSES,
 		[MODEL_LOAD_MISSES] = DATA,

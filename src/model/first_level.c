@@ -1,7 +1,7 @@
 #include "model/first_level.h"
 
 enum {
-	WAY_BITS = 6
+	USUAL_WAYS = 8
 };
 
 size_t first_level_size(struct cache_shape shape)
@@ -18,6 +18,7 @@ void first_level_start(struct first_level *level, void *memory, struct cache_sha
 	level->set_mask = lines / shape.ways - 1;
 	level->way_count = shape.ways;
 	level->line_shift = (unsigned)__builtin_ctz(shape.line);
+	level->line_mask = shape.line - 1;
 	for (uint32_t i = 0; i < lines; i++)
 		level->ways[i] = &level->spares[i];
 }
@@ -37,20 +38,32 @@ static void move_to_spare(struct first_level *level, struct resident *home)
 	**way = *home;
 }
 
+/* The way that has the line, or else the one that has gone unused for longest. */
+static inline size_t choose_way(struct resident *const *set, size_t count, uint64_t last_byte)
+{
+	uint64_t oldest = UINT64_MAX;
+	size_t chosen = 0;
+
+#pragma GCC unroll 8
+	for (size_t way = 0; way < count; way++) {
+		uint64_t used_at = set[way]->used_at;
+
+		if (__builtin_expect(set[way]->last_byte == last_byte, 0))
+			return way;
+		chosen = used_at < oldest ? way : chosen;
+		oldest = MIN(oldest, used_at);
+	}
+	return chosen;
+}
+
 bool first_level_search(struct first_level *level, uint64_t address, uint64_t now)
 {
-	uint64_t last_byte = address | ((1U << level->line_shift) - 1), oldest = UINT64_MAX;
-	struct resident *home = &level->homes[(address >> level->line_shift) % HOME_COUNT];
-	struct resident **set = set_of(level, address);
-	size_t way = 0;
+	uint64_t last_byte = address | level->line_mask;
+	struct resident *home = first_level_home(level, address), **set = set_of(level, address);
+	size_t way = level->way_count == USUAL_WAYS ? choose_way(set, USUAL_WAYS, last_byte)
+						    : choose_way(set, level->way_count, last_byte);
+	bool hit = set[way]->last_byte == last_byte;
 
-	for (; way < level->way_count && set[way]->last_byte != last_byte; way++)
-		oldest = MIN(oldest, set[way]->used_at << WAY_BITS | way);
-
-	bool hit = way < level->way_count;
-
-	if (!hit)
-		way = oldest % (1 << WAY_BITS);
 	set[way]->last_byte = 0;
 	if (home->last_byte)
 		move_to_spare(level, home);

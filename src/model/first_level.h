@@ -22,6 +22,7 @@ struct first_level {
 	uint32_t set_mask;
 	uint32_t way_count;
 	unsigned line_shift;
+	uint32_t line_mask;
 	struct resident homes[HOME_COUNT];
 };
 
@@ -30,26 +31,21 @@ size_t first_level_size(struct cache_shape shape);
 /* The cache, and first_level_size() bytes of `memory`, are zeroes. */
 void first_level_start(struct first_level *level, void *memory, struct cache_shape shape);
 
-/*
- * Uses the bytes from `first` to `last` if they are in one line, and that is at home. False proves
- * nothing. Times start at 1, and rise with each use. `line_shift` is the cache's, as a constant.
- */
-static inline bool first_level_hits(struct first_level *level, unsigned line_shift, uint64_t first,
-				    uint64_t last, uint64_t now)
+static inline struct resident *first_level_home(struct first_level *level, uint64_t address)
 {
-	struct resident *home = &level->homes[(first >> line_shift) % HOME_COUNT];
-
-	if (__builtin_expect(home->last_byte != (last | ((1U << line_shift) - 1)), 0))
-		return false;
-	home->used_at = now;
-	return true;
+	return &level->homes[(address >> level->line_shift) % HOME_COUNT];
 }
 
-/* Uses the line of `address`, which is not at home. True on a hit. */
+/* Uses the line of `address`, which is not at home. */
 bool first_level_search(struct first_level *level, uint64_t address, uint64_t now);
 
+/* Uses the line of `address`. True on a hit. Times start at 1, and rise with each use. */
 static inline bool first_level_touch(struct first_level *level, uint64_t address, uint64_t now)
 {
-	return first_level_hits(level, level->line_shift, address, address, now) ||
-	       first_level_search(level, address, now);
+	struct resident *home = first_level_home(level, address);
+
+	if (home->last_byte != (address | level->line_mask))
+		return first_level_search(level, address, now);
+	home->used_at = now;
+	return true;
 }

@@ -10,7 +10,7 @@ enum {
 
 /* An entry's place is the number of words in the whole trace before it. */
 struct history {
-	const char *units;
+	const struct unit_slot *slots;
 	const uint64_t *piece;
 	uint64_t piece_place;
 	size_t kept;
@@ -23,6 +23,12 @@ struct moment {
 	const struct unit *unit;
 	size_t position;
 };
+
+static inline bool within_window(const struct model_parameters *parameters,
+				 uint64_t earlier_progress, uint64_t progress)
+{
+	return progress - earlier_progress <= (uint64_t)parameters->window * STEP_PROGRESS;
+}
 
 static inline uint64_t history_place(const struct history *history, const uint64_t *entry)
 {
@@ -39,6 +45,14 @@ static inline const uint64_t *history_entry(const struct history *history, uint6
 static inline bool history_reaches(const struct history *history, uint64_t place)
 {
 	return place + history->kept >= history->piece_place;
+}
+
+/* The first step of an entry. */
+static inline struct moment history_moment(const struct history *history, uint64_t place)
+{
+	const uint64_t *entry = history_entry(history, place);
+
+	return (struct moment){ entry, entry_unit(history->slots, entry), 0 };
 }
 
 /* The piece, of so many words, has been run. */
@@ -61,15 +75,10 @@ static inline void history_keep(struct history *history, size_t count)
 
 static inline const struct unit_step *moment_step(struct moment at)
 {
-	return &unit_steps(at.unit)[at.position];
+	return &at.unit->steps[at.position];
 }
 
 static inline uint64_t moment_pc(struct moment at)
 {
 	return at.unit->pc + moment_step(at)->offset;
 }
-
-#define moment_for_each_access(access, at)                                     \
-	for (const struct access *access =                                     \
-		     unit_accesses((at).unit) + moment_step(at)->first_access; \
-	     access < unit_accesses((at).unit) + moment_step(at)[1].first_access; access++)

@@ -2,53 +2,71 @@
 
 #include "model/chains.h"
 
+/* The intervals are primes, so as not to fall in step with the program. */
 enum {
-	ROUNDS_BEFORE_STUDY = 16,
+	ROUNDS_BEFORE_STUDY = 4,
 	/* Whether a load meets a store depends on the data, so one look is not enough. */
 	ROUNDS_BETWEEN_STUDIES = 2039,
-	LONGEST_ROUND = (1 << 20) - 1,
+	EASY_ROUNDS_BEFORE_NAP = 16,
+	NAP_TURNS = 509,
 };
 
-static uint32_t least_ticks(struct loops *loops, const struct model_parameters *parameters,
-			    const struct history *history, const struct loop *loop,
-			    struct turning now)
+static const struct round *study_of(struct loops *loops, const struct model_parameters *parameters,
+				    const struct history *history, const struct loop *loop,
+				    const struct turning *now)
 {
-	uint32_t hash = (uint32_t)((now.progress - loop->progress) >> 32);
-	struct round *round = &loops->rounds[hash % COUNT_OF(loops->rounds)];
+	uint64_t mixed = scramble(now->progress - loop->last.progress + (now->end << 32));
+	struct round *round = &loops->rounds[mixed / (UINT64_MAX / COUNT_OF(loops->rounds) + 1)];
+	uint32_t hash = (uint32_t)(mixed >> 20);
+	struct pace_limit limit = { 0 };
 
-	if (round->hash != hash)
-		*round = (struct round){ hash, 0, ROUNDS_BEFORE_STUDY };
+	if (round->hash != hash || !round->countdown)
+		*round = (struct round){ hash, .countdown = ROUNDS_BEFORE_STUDY };
 	if (--round->countdown)
-		return round->ticks;
-
-	uint32_t ticks = history_reaches(history, loop->earlier_place)
-				 ? chains_study(parameters, history, loop->earlier_place,
-						loop->place, now.place)
-				 : 0;
-
-	*round = (struct round){ hash, MIN(ticks, LONGEST_ROUND) & LONGEST_ROUND,
+		return round;
+	if (history_reaches(history, loop->earlier_place))
+		limit = chains_study(parameters, history, loop->earlier_place, loop->last.place,
+				     now->place);
+	*round = (struct round){ hash, limit.ticks, (uint16_t)limit.chained_loads,
 				 ROUNDS_BETWEEN_STUDIES };
-	return round->ticks;
+	return round;
+}
+
+/* If a chain goes through loads, it is taken to be those that missed. */
+static uint64_t least_ticks(const struct round *round, const struct model_parameters *parameters,
+			    uint64_t scattered_misses)
+{
+	return round->ticks +
+	       MIN(round->chained_loads, scattered_misses) * parameters->depths[IN_MIDDLE].latency;
 }
 
 /* The processor runs ahead of a chain for a while, so a short loop hardly waits. */
 uint32_t loops_turn(struct loops *loops, const struct model_parameters *parameters,
-		    const struct history *history, struct turning now)
+		    const struct history *history, const struct turning *now)
 {
-	struct loop *loop = &loops->seen[now.key % COUNT_OF(loops->seen)];
-	bool is_round = loop->key == now.key &&
-			(uint32_t)(now.progress - loop->progress) <= parameters->window &&
-			now.place - loop->place <= HISTORY_WORDS;
-	uint64_t due = loop->clock + loop->backlog;
+	size_t index = loop_index(now->end);
+	struct loop *loop = &loops->seen[index];
+	bool is_round = loop->last.end == now->end &&
+			within_window(parameters, loop->last.progress, now->progress);
+	uint64_t due = 0;
 
 	if (is_round)
-		due += least_ticks(loops, parameters, history, loop, now);
+		due = loop->last.clock + loop->backlog +
+		      least_ticks(study_of(loops, parameters, history, loop, now), parameters,
+				  now->scattered_misses - loop->last.scattered_misses);
 
-	uint32_t lag = is_round && due > now.clock ? (uint32_t)(due - now.clock) : 0;
+	uint32_t lag = due > now->clock ? (uint32_t)(due - now->clock) : 0;
 	uint32_t backlog = MIN(lag, parameters->hidden), waited = lag - backlog;
 
-	*loop = (struct loop){ now.key,      backlog,
-			       now.progress, now.clock + waited,
-			       now.place,    is_round ? loop->place : now.place };
+	loop->easy_rounds = lag > loop->backlog ? 0 : loop->easy_rounds + 1;
+	loop->earlier_place = is_round ? loop->last.place : now->place;
+	loop->backlog = backlog;
+	loop->last = *now;
+	loop->last.clock += waited;
+	loops->naps[index] = 0;
+	if (loop->easy_rounds == EASY_ROUNDS_BEFORE_NAP) {
+		loops->naps[index] = NAP_TURNS;
+		*loop = (struct loop){ 0 };
+	}
 	return waited;
 }

@@ -1,38 +1,56 @@
 /*
  * Chains of dependent instructions. They cost time only when they go on and on, so they are looked
  * for in loops: each way round a loop that is taken often is studied, for the least time that its
- * chains allow it. A round that seems to have been quicker than that has waited.
+ * chains allow it. A round that seems to have been quicker than that has waited. A loop that has
+ * not waited for some rounds is left alone for a while.
  */
 #pragma once
 
 #include "model/hash.h"
 #include "model/history.h"
 
-/* All zeroes has seen none. */
-struct loops {
-	struct loop {
-		uint32_t key;      /* of its backward branch */
-		uint32_t backlog;  /* ticks that the chain lags behind */
-		uint64_t progress; /* these three: when that branch was last taken */
-		uint64_t clock;
-		uint64_t place;
-		uint64_t earlier_place; /* where the round before began, or else `place` */
-	} seen[256];
-	struct round {
-		uint32_t hash;
-		uint32_t ticks : 20;
-		uint32_t countdown : 12; /* to its next study */
-	} rounds[4096];
+enum {
+	LOOP_COUNT = 2048
 };
 
 /* Where the model stands, just past a backward branch. */
 struct turning {
-	uint32_t key;
+	uint64_t end; /* of the branch */
 	uint64_t progress;
 	uint64_t clock;
 	uint64_t place;
+	uint64_t scattered_misses; /* so far, that the middle cache has answered */
 };
+
+/* All zeroes has seen none. */
+struct loops {
+	int32_t naps[LOOP_COUNT]; /* how many more turns each is left alone for */
+	struct loop {
+		struct turning last;
+		uint64_t earlier_place; /* where the round before began, or else last.place */
+		uint32_t backlog;       /* ticks that the chain lags behind */
+		uint32_t easy_rounds;
+	} seen[LOOP_COUNT];
+	struct round {
+		uint32_t hash;
+		uint32_t ticks;
+		uint16_t chained_loads;
+		uint16_t countdown; /* to its next study */
+	} rounds[4096];
+};
+
+/* The branches of one loop lie together, so they never share one. */
+static inline size_t loop_index(uint64_t end)
+{
+	return (end / 2 + digest(end / 2 / LOOP_COUNT)) % LOOP_COUNT;
+}
+
+/* Counts a turn. If the loop is not asleep, loops_turn() is to follow. */
+static inline bool loops_are_watching(struct loops *loops, uint64_t end)
+{
+	return --loops->naps[loop_index(end)] < 0;
+}
 
 /* Returns the ticks that the round has waited. */
 uint32_t loops_turn(struct loops *loops, const struct model_parameters *parameters,
-		    const struct history *history, struct turning now);
+		    const struct history *history, const struct turning *now);

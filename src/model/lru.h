@@ -3,8 +3,12 @@
 
 #include "model/setup.h"
 
+enum {
+	LRU_NOTE_BITS = 20
+};
+
 struct lru {
-	uint64_t *lines; /* each line's number plus one */
+	uint64_t *lines; /* each line's number plus one, above a note that is the caller's */
 	uint32_t set_mask;
 	uint32_t ways;
 	unsigned line_shift;
@@ -22,24 +26,29 @@ static inline struct lru lru_in(void *memory, struct cache_shape shape)
 			     (unsigned)__builtin_ctz(shape.line) };
 }
 
+/* Its newest line comes first. */
 static inline uint64_t *lru_set(const struct lru *level, uint64_t address)
 {
 	return level->lines + (address >> level->line_shift & level->set_mask) * level->ways;
 }
 
-/* True on a hit. Either way the line is now the newest of its set. */
+/* True on a hit. Either way the line is now the newest of its set; a new one's note is 0. */
 static inline bool lru_touch(const struct lru *level, uint64_t address)
 {
-	uint64_t wanted = (address >> level->line_shift) + 1, newer = wanted;
-	uint64_t *way = lru_set(level, address), *end = way + level->ways;
+	uint64_t wanted = ((address >> level->line_shift) + 1) << LRU_NOTE_BITS;
+	uint64_t *set = lru_set(level, address), *end = set + level->ways, moving = *set;
 
-	do {
+	for (uint64_t *way = set + 1; (moving ^ wanted) >> LRU_NOTE_BITS; way++) {
+		if (way == end || !moving) {
+			*set = wanted;
+			return false;
+		}
+
 		uint64_t older = *way;
 
-		*way = newer;
-		if (older == wanted)
-			return true;
-		newer = older;
-	} while (++way < end);
-	return false;
+		*way = moving;
+		moving = older;
+	}
+	*set = moving;
+	return true;
 }

@@ -1,10 +1,16 @@
 #include "model/memory.h"
 
+enum {
+	MIDDLE_LINE = 64,
+	NOTE_MASK = (1 << LRU_NOTE_BITS) - 1,
+};
+
 /* What one access has missed. It counts once at each level, even if it lies in two lines. */
-struct shortfall {
-	bool first;
-	bool last;
-	bool page;
+enum shortfall {
+	MISSED_FIRST = 1 << 0,
+	MISSED_MIDDLE = 1 << 1,
+	MISSED_LAST = 1 << 2,
+	MISSED_PAGE = 1 << 3,
 };
 
 static bool has(const struct model *model, enum model_part part)
@@ -12,179 +18,209 @@ static bool has(const struct model *model, enum model_part part)
 	return model->options.parts & part;
 }
 
-/* The last level sees every miss of the first, whether or not the middle one has the line. */
-static enum depth find_line(struct model *model, uint64_t address, uint64_t size,
-			    struct shortfall *missed)
+static enum depth depth_of(unsigned missed)
 {
-	bool in_last = true;
-
-	if (has(model, PART_LAST))
-		for (uint64_t done = 0; done < size; done += 1U << model->last.line_shift)
-			in_last &= lru_touch(&model->last, address + done);
-	missed->first = true;
-	missed->last |= !in_last;
-	if (has(model, PART_TIME) && lru_touch(&model->middle, address))
-		return IN_MIDDLE;
-	return in_last ? IN_LAST : IN_MEMORY;
+	return missed & MISSED_LAST ? IN_MEMORY : missed & MISSED_MIDDLE ? IN_LAST : IN_MIDDLE;
 }
 
-static void count_last_level(struct model *model, struct moment at, struct shortfall missed)
+/*
+ * The middle cache is a queue for each line of a page, first in, first out. It needs no table of
+ * its own: a line's note in the last level says when it joined its queue.
+ */
+static inline unsigned find_in_last(struct model *model, uint64_t address)
 {
-	model_count(model, at, MODEL_LAST_REFERENCES, 1);
-	model_count(model, at, MODEL_LAST_MISSES, missed.last);
+	bool in_last = lru_touch(&model->last, address);
+	uint32_t *fills = &model->middle_fills[address / MIDDLE_LINE % MIDDLE_QUEUES];
+	uint64_t *line = lru_set(&model->last, address);
+
+	if (in_last && ((*fills - *line) & NOTE_MASK) <
+			       model->parameters->middle_size / MIDDLE_LINE / MIDDLE_QUEUES)
+		return 0;
+	*line = (*line & ~(uint64_t)NOTE_MASK) | (++*fills & NOTE_MASK);
+	return in_last ? MISSED_MIDDLE : MISSED_MIDDLE | MISSED_LAST;
 }
 
-static void fetch_line(struct model *model, struct moment at, uint64_t address)
+static inline unsigned find_line(struct model *model, const struct first_level *first,
+				 uint64_t line)
 {
-	uint64_t size = 1U << model->code.line_shift;
-	struct shortfall missed = { 0 };
-	const struct depth_cost *cost =
-		&model->parameters->depths[find_line(model, address, size, &missed)];
+	unsigned missed = MISSED_FIRST;
+	uint64_t done = 0;
 
+	if (!has(model, PART_LAST))
+		return missed;
+	do
+		missed |= find_in_last(model, line + done);
+	while ((done += 1U << model->last.line_shift) <= first->line_mask);
+	return missed;
+}
+
+void memory_fetch(struct model *model, struct spot at, uint64_t line)
+{
+	if (first_level_touch(&model->code, line, model->next_use++))
+		return;
+
+	unsigned missed = find_line(model, &model->code, line);
+	const struct depth_cost *cost = &model->parameters->depths[depth_of(missed)];
+	bool follows = line - 1 == (model->last_fetch_miss | model->code.line_mask);
+
+	model->last_fetch_miss = line;
 	model_count(model, at, MODEL_FETCH_MISSES, 1);
-	count_last_level(model, at, missed);
-	model_count(model, at, MODEL_TICKS,
-		    address == model->last_fetch_miss + size ? cost->streamed_fetch : cost->fetch);
-	model->last_fetch_miss = address;
+	model_count(model, at, MODEL_LAST_REFERENCES, 1);
+	model_count(model, at, MODEL_TICKS, follows ? cost->streamed_fetch : cost->fetch);
+	if (missed & MISSED_LAST)
+		model_count(model, at, MODEL_LAST_MISSES, 1);
 }
 
-static bool is_foreseen(struct model *model, struct moment at, uint64_t address)
+static bool is_foreseen(struct model *model, struct moment at, uint64_t line)
 {
-	uint64_t line = 1U << model->data.line_shift;
-	bool strided = streams_see_stride(&model->streams, moment_pc(at), address, line,
+	uint64_t size = model->data.line_mask + 1U;
+	bool strided = streams_see_stride(&model->streams, moment_pc(at), line, size,
 					  model->parameters->longest_stride);
 
-	return streams_see_row(&model->streams, address, line) | strided;
+	return streams_see_row(&model->streams, line, size) | strided;
 }
 
 /* Nothing waits for a store, or for a line that was prefetched, unless they come too thick. */
-static void charge_miss(struct model *model, struct moment at, uint64_t address, enum depth depth,
-			bool loads, bool walks)
+__attribute__((noinline)) static uint64_t far_miss_ticks(struct model *model, struct spot at,
+							 uint64_t line, unsigned missed, bool loads)
 {
 	const struct model_parameters *parameters = model->parameters;
-	const struct depth_cost *cost = &parameters->depths[depth];
+	const struct depth_cost *cost = &parameters->depths[depth_of(missed)];
 	struct occasion now = model_occasion(model, at);
-	bool streamed = is_foreseen(model, at, address);
+	bool streamed = is_foreseen(model, now.at, line), walks = missed & MISSED_PAGE;
 	uint32_t spacing = streamed ? cost->streamed : cost->scattered;
 	uint64_t wait = overlap_queue(&model->overlap, &now,
 				      MAX(spacing, walks ? parameters->walk_spacing : 0U));
 
 	now.clock += wait;
-	if (loads && !streamed && !streams_were_hinted(&model->streams, address))
-		wait += overlap_load(&model->overlap, &now, address,
+	if (loads && !streamed && !streams_were_hinted(&model->streams, line))
+		wait += overlap_load(&model->overlap, &now, line,
 				     cost->latency + (walks ? parameters->walk_latency : 0U));
-	model_count(model, at, MODEL_TICKS, wait);
+	return wait;
+}
+
+/* Running ahead hides the middle cache, unless a loop's chain goes through it. */
+static uint64_t near_miss_ticks(struct model *model, uint64_t line)
+{
+	const struct depth_cost *cost = &model->parameters->depths[IN_MIDDLE];
+	uint64_t near = 2 * (model->data.line_mask + UINT64_C(1));
+	bool scattered = line - model->last_data_miss + near > 2 * near;
+
+	model->scattered_misses += scattered;
+	return scattered ? cost->scattered : cost->streamed;
 }
 
 /* The TLB is asked only about lines that the first level lacks. */
-static void bring_line(struct model *model, struct moment at, uint64_t address, bool loads,
-		       struct shortfall *missed)
+static inline unsigned use_line(struct model *model, struct spot at, uint64_t line, bool loads)
 {
-	bool walks = has(model, PART_PAGES) && !lru_touch(&model->pages, address);
-	enum depth depth = find_line(model, address, 1U << model->data.line_shift, missed);
+	if (first_level_touch(&model->data, line, model->next_use++))
+		return 0;
 
-	missed->page |= walks;
+	unsigned missed = find_line(model, &model->data, line);
+
+	if (has(model, PART_PAGES) && !lru_touch(&model->pages, line))
+		missed |= MISSED_PAGE;
 	if (has(model, PART_TIME))
-		charge_miss(model, at, address, depth, loads, walks);
+		model_count(model, at, MODEL_TICKS,
+			    missed == MISSED_FIRST
+				    ? near_miss_ticks(model, line)
+				    : far_miss_ticks(model, at, line, missed, loads));
+	model->last_data_miss = line;
+	return missed;
+}
+
+static void count_misses(struct model *model, struct spot at, unsigned missed, bool loads)
+{
+	model_count(model, at, loads ? MODEL_LOAD_MISSES : MODEL_STORE_MISSES, 1);
+	model_count(model, at, loads ? MODEL_LAST_LOADS : MODEL_LAST_STORES, 1);
+	model_count(model, at, MODEL_LAST_REFERENCES, 1);
+	if (missed & MISSED_LAST) {
+		model_count(model, at, loads ? MODEL_LAST_LOAD_MISSES : MODEL_LAST_STORE_MISSES, 1);
+		model_count(model, at, MODEL_LAST_MISSES, 1);
+	}
+	if ((missed & MISSED_PAGE) && loads)
+		model_count(model, at, MODEL_PAGE_MISSES, 1);
 }
 
 /* One that loads and then stores can miss only as a load. */
-static void use_bytes(struct model *model, struct moment at, uint64_t address, uint64_t reach,
-		      bool loads)
+void memory_use(struct model *model, struct spot at, uint64_t address, unsigned reach,
+		unsigned kind)
 {
-	uint64_t size = 1U << model->data.line_shift, line = address & -size;
-	struct shortfall missed = { 0 };
+	uint64_t mask = model->data.line_mask, first = alias_apply(model->options.alias, address);
+	uint64_t line = first & ~mask, last = (first + reach) & ~mask;
+	unsigned missed = 0;
 
-	for (uint64_t left = (address - line + reach) / size + 1; left; left--, line += size)
-		if (!first_level_touch(&model->data, line, ++model->uses))
-			bring_line(model, at, line, loads, &missed);
-	if (!missed.first)
+	if (kind == USE_HINTS) {
+		streams_hint(&model->streams, line);
 		return;
-	model_count(model, at, loads ? MODEL_LOAD_MISSES : MODEL_STORE_MISSES, 1);
-	model_count(model, at, loads ? MODEL_LAST_LOADS : MODEL_LAST_STORES, 1);
-	model_count(model, at, loads ? MODEL_LAST_LOAD_MISSES : MODEL_LAST_STORE_MISSES,
-		    missed.last);
-	model_count(model, at, MODEL_PAGE_MISSES, loads && missed.page);
-	count_last_level(model, at, missed);
-}
-
-static void run_access(struct model *model, struct moment at, const struct access *access)
-{
-	uint64_t address = alias_apply(model->options.alias, entry_address(at.entry, access));
-
-	if (access->kind == USE_HINTS)
-		streams_hint(&model->streams, address & -(UINT64_C(1) << model->data.line_shift));
-	else
-		use_bytes(model, at, address, access->reach, access->kind & USE_LOADS);
-}
-
-void memory_run_touch(struct model *model, const uint64_t *entry, const struct access *touch)
-{
-	struct moment at = { entry, entry_unit(model->options.units, entry) };
-
-	for (size_t i = touch->first; i < touch->end; i++) {
-		at.position = unit_accesses(at.unit)[i].position;
-		run_access(model, at, &unit_accesses(at.unit)[i]);
 	}
+	for (;; line += mask + 1) {
+		missed |= use_line(model, at, line, kind & USE_LOADS);
+		if (line == last)
+			break;
+	}
+	if (missed)
+		count_misses(model, at, missed, kind & USE_LOADS);
 }
 
 /* Each line that a string lies in is one access. The strings advance side by side. */
-static void run_strings(struct model *model, struct moment at, uint64_t bytes, bool backwards)
+static void run_strings(struct model *model, struct spot at, uint64_t bytes, bool backwards)
 {
-	uint64_t size = 1U << model->data.line_shift;
+	const struct unit *unit = entry_unit(model->options.slots, at.entry);
+	uint64_t mask = model->data.line_mask;
 
-	for (uint64_t done = 0; done < bytes + size; done += size) {
-		moment_for_each_access(access, at) {
+	for (uint64_t done = 0; done <= bytes + mask; done += mask + 1) {
+		step_for_each_access(access, unit, at.position) {
 			uint64_t from =
 				entry_address(at.entry, access) + (backwards ? access->reach : 0);
-			uint64_t skipped = (backwards ? ~from : from) % size;
-			uint64_t address = backwards ? from - done : from + done;
-			bool loads = access->kind & USE_LOADS;
+			uint64_t skipped = (backwards ? ~from : from) & mask;
 
 			if (done >= bytes + skipped)
 				continue;
-			model_count(model, at, loads ? MODEL_LOADS : MODEL_STORES, 1);
+			model_count(model, at,
+				    access->kind & USE_LOADS ? MODEL_LOADS : MODEL_STORES, 1);
 			if (has(model, PART_DATA))
-				use_bytes(model, at, alias_apply(model->options.alias, address), 0,
-					  loads);
+				memory_use(model, at, backwards ? from - done : from + done, 0,
+					   access->kind);
 		}
 	}
 }
 
-void memory_run_repeat(struct model *model, struct moment at)
+void memory_repeat(struct model *model, struct spot at)
 {
 	const struct model_parameters *parameters = model->parameters;
-	const struct access *first = &unit_accesses(at.unit)[moment_step(at)->first_access];
-	const uint64_t *words = at.entry + unit_repeat_word(at.unit, at.position);
+	const struct unit *unit = entry_unit(model->options.slots, at.entry);
+	const struct access *first = &unit_accesses(unit)[unit->steps[at.position].first_access];
+	const uint64_t *words = at.entry + unit_repeat_word(unit, at.position);
 	uint64_t elements = words[COUNT_BEFORE] - words[COUNT_AFTER];
 	uint64_t bytes = elements * (first->reach + 1U);
 	bool backwards = words[ADDRESS_AFTER] < at.entry[first->word];
 
 	model_count(model, at, MODEL_STRING_BYTES, bytes);
 	model_count(model, at, MODEL_TICKS,
-		    backwards || moment_step(at)->class == CLASS_SCAN
+		    backwards || unit->steps[at.position].class == CLASS_SCAN
 			    ? elements * parameters->scan_step
 			    : bytes / parameters->bulk_bytes_per_tick);
-	if (bytes && has(model, PART_ACCESSES))
+	if (bytes && has(model, PART_ACCESSES | PART_DATA))
 		run_strings(model, at, bytes, backwards);
 }
 
 void memory_run_steps(struct model *model, const uint64_t *entry, size_t step_count)
 {
-	struct moment at = { entry, entry_unit(model->options.units, entry) };
-	uint64_t size = 1U << model->code.line_shift;
-	uint64_t line = has(model, PART_CODE) ? at.unit->pc & -size : UINT64_MAX;
+	const struct unit *unit = entry_unit(model->options.slots, entry);
+	uint64_t mask = model->code.line_mask;
+	uint64_t line = has(model, PART_CODE) ? unit->pc & ~mask : UINT64_MAX;
 
-	for (; at.position < step_count; at.position++) {
-		for (; line < at.unit->pc + moment_step(at)[1].offset; line += size)
-			if (!first_level_touch(&model->code, line, ++model->uses))
-				fetch_line(model, at, line);
-		if (class_repeats(moment_step(at)->class)) {
+	for (struct spot at = { entry }; at.position < step_count; at.position++) {
+		for (; line < unit->pc + unit->steps[at.position + 1].offset; line += mask + 1)
+			memory_fetch(model, at, line);
+		if (class_repeats(unit->steps[at.position].class)) {
 			if (has(model, PART_STRINGS))
-				memory_run_repeat(model, at);
+				memory_repeat(model, at);
 		} else if (has(model, PART_DATA)) {
-			moment_for_each_access(access, at)
-				run_access(model, at, access);
+			step_for_each_access(access, unit, at.position)
+				memory_use(model, at, entry_address(entry, access), access->reach,
+					   access->kind);
 		}
 	}
 }

@@ -1,4 +1,3 @@
-/* Laying a model out in its memory. */
 #include "model/model.h"
 
 /* Hands out the memory after the struct, in whole lines of the host's cache. */
@@ -19,7 +18,6 @@ static size_t lay_out(struct model *model, const struct model_options *options)
 	void *code = take((char *)model, &used, first_level_size(shapes[CACHE_I1]));
 	void *data = take((char *)model, &used, first_level_size(shapes[CACHE_D1]));
 	void *pages = take((char *)model, &used, lru_size(parameters->pages));
-	void *middle = take((char *)model, &used, lru_size(parameters->middle));
 	void *last = take((char *)model, &used,
 			  options->parts & PART_LAST ? lru_size(shapes[CACHE_LL]) : 0);
 
@@ -27,7 +25,6 @@ static size_t lay_out(struct model *model, const struct model_options *options)
 		first_level_start(&model->code, code, shapes[CACHE_I1]);
 		first_level_start(&model->data, data, shapes[CACHE_D1]);
 		model->pages = lru_in(pages, parameters->pages);
-		model->middle = lru_in(middle, parameters->middle);
 		model->last = lru_in(last, shapes[CACHE_LL]);
 		model->parameters = parameters;
 	}
@@ -45,7 +42,9 @@ struct model *model_start(void *memory, const struct model_options *options)
 
 	lay_out(model, options);
 	model->options = *options;
-	model->history.units = options->units;
+	model->history.slots = options->slots;
+	model->onward.routine = options->last_routine;
+	model->next_use = 1;
 	return model;
 }
 
@@ -53,4 +52,23 @@ void model_forget_units(struct model *model)
 {
 	model->history.kept = 0;
 	model->history.piece_place++;
+}
+
+void model_tell(struct model *model, struct spot at, enum model_event event, uint64_t amount)
+{
+	if (!amount || !(model->options.listener->events >> event & 1))
+		return;
+
+	struct moment moment = model_moment(model, at);
+
+	model->options.listener->heard(model, &moment, event, amount);
+}
+
+struct occasion model_occasion(const struct model *model, struct spot at)
+{
+	struct moment moment = model_moment(model, at);
+
+	return (struct occasion){ model->parameters, &model->history, moment,
+				  model->progress + unit_progress(moment.unit, at.position),
+				  model->counts[MODEL_TICKS] + moment_step(moment)->ticks_before };
 }

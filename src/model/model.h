@@ -11,6 +11,10 @@
 #include "model/predictor.h"
 #include "model/streams.h"
 
+enum {
+	MIDDLE_QUEUES = 64 /* one for each line of a page */
+};
+
 struct model;
 
 /* For whoever wants to know where events happen. */
@@ -18,8 +22,9 @@ struct model_listener {
 	/* A unit's first steps have run, and have added their unit_share() of three events. */
 	void (*ran)(struct model *model, const struct unit *unit, size_t step_count);
 
-	/* All else. */
-	void (*heard)(struct model *model, struct moment at, enum model_event event,
+	/* All else, of the events that have a bit here. */
+	unsigned events;
+	void (*heard)(struct model *model, const struct moment *at, enum model_event event,
 		      uint64_t amount);
 };
 
@@ -33,25 +38,33 @@ struct address_alias {
 struct model_options {
 	struct model_setup setup; /* a valid one */
 	unsigned parts;
-	const char *units;
+	const struct unit_slot *slots;
 	struct address_alias alias;
 	const struct model_listener *listener; /* or NULL */
 	void *context;                         /* the listener's */
+
+	/* NULL, or what runs each entry's routine until it comes to the `last_routine`. */
+	void (*replay)(struct model *model, const uint64_t *entry);
+	const void *last_routine;
 };
 
 struct model {
-	uint64_t counts[MODEL_EVENT_COUNT]; /* that of ticks is the clock, at a unit's start */
-	uint64_t progress;                  /* likewise; see struct unit */
-	uint64_t uses;                      /* of first-level lines */
-	uint64_t last_fetch_miss;
+	uint64_t progress; /* this and the count of ticks, which is the clock: at a unit's start */
+	uint64_t next_use; /* of a first-level line */
+	uint64_t counts[MODEL_EVENT_COUNT];
+	struct unit_slot onward; /* it stands for what follows a piece */
 	struct model_options options;
 	const struct model_parameters *parameters;
-	struct lru middle, last, pages;
+	uint64_t last_fetch_miss;
+	uint64_t last_data_miss;
+	uint64_t scattered_misses;
+	uint32_t middle_fills[MIDDLE_QUEUES];
+	struct lru last, pages;
+	struct predictor predictor;
 	struct overlap overlap;
 	struct streams streams;
 	struct history history;
 	struct loops loops;
-	struct predictor predictor;
 	struct first_level code, data;
 };
 
@@ -67,8 +80,11 @@ size_t model_size(const struct model_options *options);
 /* In model_size() bytes of zeroes. Its caches are empty. */
 struct model *model_start(void *memory, const struct model_options *options);
 
-/* Runs the next piece of the trace, which is of whole entries. */
+/* Runs the next piece of the trace, which is of whole entries. It needs one word more as room. */
 void model_run(struct model *model, uint64_t *words, size_t count, struct piece_end end);
+
+/* One entry of that piece, step by step. Returns the next. */
+const uint64_t *model_run_entry(struct model *model, const uint64_t *entry);
 
 /* The units of the trace so far are about to lapse. */
 void model_forget_units(struct model *model);
@@ -79,19 +95,26 @@ static inline uint64_t alias_apply(struct address_alias alias, uint64_t address)
 						  : address;
 }
 
-/* For this folder. */
+/* For this folder. A spot is a moment whose unit has not been looked up. */
 
-static inline void model_count(struct model *model, struct moment at, enum model_event event,
+struct spot {
+	const uint64_t *entry;
+	size_t position;
+};
+
+static inline struct moment model_moment(const struct model *model, struct spot at)
+{
+	return (struct moment){ at.entry, entry_unit(model->options.slots, at.entry), at.position };
+}
+
+void model_tell(struct model *model, struct spot at, enum model_event event, uint64_t amount);
+
+static inline void model_count(struct model *model, struct spot at, enum model_event event,
 			       uint64_t amount)
 {
 	model->counts[event] += amount;
-	if (model->options.listener && amount)
-		model->options.listener->heard(model, at, event, amount);
+	if (__builtin_expect(model->options.listener != NULL, 0))
+		model_tell(model, at, event, amount);
 }
 
-static inline struct occasion model_occasion(const struct model *model, struct moment at)
-{
-	return (struct occasion){ model->parameters, &model->history, at,
-				  (uint32_t)model->progress + moment_step(at)->length_before,
-				  model->counts[MODEL_TICKS] + moment_step(at)->ticks_before };
-}
+struct occasion model_occasion(const struct model *model, struct spot at);

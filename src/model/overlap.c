@@ -25,7 +25,7 @@ static uint64_t ready_for_step(const struct overlap *overlap, struct moment at)
 	uint64_t ready =
 		ready_in(overlap, moment_step(at)->reads | moment_step(at)->addresses_with);
 
-	moment_for_each_access(access, at) {
+	step_for_each_access(access, at.unit, at.position) {
 		uint64_t address = entry_address(at.entry, access);
 		uint64_t line = address >> LINE_SHIFT, word = address >> WORD_SHIFT;
 		uint64_t arrives = ready_at(SLOT_FOR(overlap->lines, line), line);
@@ -51,7 +51,7 @@ static void follow_step(struct overlap *overlap, const struct model_parameters *
 	overlap->late_lanes |= step->writes;
 	for (uint32_t lanes = step->writes; lanes; lanes &= lanes - 1)
 		overlap->ready[__builtin_ctz(lanes)] = ready;
-	moment_for_each_access(access, at) {
+	step_for_each_access(access, at.unit, at.position) {
 		uint64_t word = entry_address(at.entry, access) >> WORD_SHIFT;
 
 		if (access->kind & USE_STORES)
@@ -63,15 +63,12 @@ static void follow_to(struct overlap *overlap, const struct occasion *now, uint6
 		      uint64_t horizon)
 {
 	for (uint64_t place = overlap->place; place <= end; overlap->position = 0) {
-		struct moment at = { history_entry(now->history, place), NULL, overlap->position };
-
-		at.unit = entry_unit(now->history->units, at.entry);
-
+		struct moment at = history_moment(now->history, place);
 		size_t stop = place == end ? now->at.position : entry_steps(at.unit, at.entry);
 
-		for (; at.position < stop; at.position++)
+		for (at.position = overlap->position; at.position < stop; at.position++)
 			follow_step(overlap, now->parameters, at, horizon);
-		place += entry_words(at.entry);
+		place += at.unit->word_count;
 	}
 }
 
@@ -80,21 +77,22 @@ static uint64_t catch_up(struct overlap *overlap, const struct occasion *now)
 {
 	uint64_t place = history_place(now->history, now->at.entry);
 
-	if (now->number - overlap->window_start > now->parameters->window) {
-		overlap->window_start = now->number;
+	if (!within_window(now->parameters, overlap->window_start, now->progress)) {
+		overlap->window_start = now->progress;
 		overlap->waited = 0;
 	}
 
 	uint64_t start = now->clock - overlap->waited;
 
-	if (overlap->all_done > start && now->number - overlap->number <= now->parameters->window &&
+	if (overlap->all_done > start &&
+	    within_window(now->parameters, overlap->progress, now->progress) &&
 	    history_reaches(now->history, overlap->place))
 		follow_to(overlap, now, place, start);
 	else
 		overlap->late_lanes = 0;
 	overlap->place = place;
 	overlap->position = now->at.position;
-	overlap->number = now->number;
+	overlap->progress = now->progress;
 	return start;
 }
 
@@ -120,7 +118,7 @@ uint64_t overlap_load(struct overlap *overlap, const struct occasion *now, uint6
 
 	/* The first to hold the program up is the one that the window waits behind. */
 	if (!overlap->waited)
-		overlap->window_start = now->number;
+		overlap->window_start = now->progress;
 	overlap->waited += wait;
 	overlap->all_done = MAX(overlap->all_done, done);
 	*SLOT_FOR(overlap->lines, line) = (struct late_memory){ line, done };
@@ -130,7 +128,7 @@ uint64_t overlap_load(struct overlap *overlap, const struct occasion *now, uint6
 /* What follows the branch can start only when it is resolved. */
 uint64_t overlap_branch(struct overlap *overlap, const struct occasion *now)
 {
-	if (overlap->all_done <= now->clock - overlap->waited)
+	if (!overlap_is_busy(overlap, now->clock))
 		return 0;
 
 	uint64_t start = catch_up(overlap, now), resolved = ready_for_step(overlap, now->at);

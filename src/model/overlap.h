@@ -12,12 +12,12 @@ struct overlap {
 	uint64_t all_done;
 	uint64_t port_free;
 	uint64_t waited; /* since the window began. Its instructions started that much earlier */
-	uint32_t window_start;
+	uint64_t window_start;
 
 	/* These hold just before the step at `place` and `position`. */
 	uint64_t place;
 	size_t position;
-	uint32_t number;
+	uint64_t progress;
 	uint32_t late_lanes;
 	uint64_t ready[LANE_COUNT];
 	struct late_memory {
@@ -26,14 +26,20 @@ struct overlap {
 	} lines[64], words[64];
 };
 
-/* A step, with its number among all instructions and the time when it starts. */
+/* A step, with the progress and the time when it starts. */
 struct occasion {
 	const struct model_parameters *parameters;
 	const struct history *history;
 	struct moment at;
-	uint32_t number;
+	uint64_t progress;
 	uint64_t clock;
 };
+
+/* If not, then from `clock` on overlap_branch() has nothing to say. */
+static inline bool overlap_is_busy(const struct overlap *overlap, uint64_t clock)
+{
+	return overlap->all_done + overlap->waited > clock;
+}
 
 /* Each returns the ticks that the program waits. */
 

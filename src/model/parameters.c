@@ -56,7 +56,7 @@ static const struct model_parameters version_1 = {
 	.scheduler = 96,
 	.hidden = CYCLES(32),
 
-	.middle = { 1 << 20, 8, 64 },
+	.middle_size = 1 << 20,
 	.pages = { 2048 * 4096, 8, 4096 },
 };
 

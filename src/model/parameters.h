@@ -51,8 +51,8 @@ struct model_parameters {
 	uint16_t scheduler; /* how many run ahead of a chain of arithmetic */
 	uint16_t hidden;    /* how long a wait is that running ahead hides */
 
-	struct cache_shape middle; /* it bears only on time */
-	struct cache_shape pages;  /* the TLB, with pages for lines */
+	uint32_t middle_size;     /* of a cache between the two levels, which bears only on time */
+	struct cache_shape pages; /* the TLB, with pages for lines */
 };
 
 /* NULL if there is no such version. */

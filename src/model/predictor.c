@@ -1,9 +1,7 @@
 #include "model/predictor.h"
 
 enum {
-	BITS_PER_OUTCOME = 2,
 	FEW_OUTCOMES = (1 << 8 * BITS_PER_OUTCOME) - 1,
-	SURE = 3, /* the most that a guess from history, or a usual way that has failed, counts */
 };
 
 struct context {
@@ -23,11 +21,9 @@ static uint32_t trust_in(uint32_t guess)
 
 static struct context context_in(uint32_t *table, uint32_t key, uint64_t history)
 {
-	uint32_t mixed = (uint32_t)(scramble(history ^ history >> 29 ^ (uint64_t)key << 20) >> 32);
+	struct guess_place place = guess_place_for(key, history);
 
-	return (struct context){ &table[mixed / (UINT32_MAX / GUESS_TABLE_SIZE + 1)],
-				 (mixed << (GUESS_TAG_SHIFT - 7)) >> GUESS_TAG_SHIFT
-									     << GUESS_TAG_SHIFT };
+	return (struct context){ &table[place.index], place.tag };
 }
 
 /* A guess counts only once it has come true, or noise would drown a branch's bias. */
@@ -43,7 +39,7 @@ static uint32_t consult(struct context context, uint32_t otherwise)
 static void train(struct context context, uint32_t target, bool is_needed)
 {
 	uint32_t guess = *context.guess, right = context.tag | target, trust = trust_in(guess);
-	uint32_t confirmed = guess + (trust < SURE), worn = trust ? guess - 1 : right;
+	uint32_t confirmed = guess + (trust < GUESS_SURE), worn = trust ? guess - 1 : right;
 	bool is_own = guess_tag(guess) == context.tag;
 
 	*context.guess = guess - trust == right ? confirmed : (is_own | is_needed) ? worn : guess;
@@ -52,8 +48,9 @@ static void train(struct context context, uint32_t target, bool is_needed)
 static void train_usual(uint32_t *usual, uint32_t right)
 {
 	uint32_t trust = trust_in(*usual), way = *usual - trust;
-	uint32_t worn =
-		trust && guess_tag(way) == guess_tag(right) ? way + MIN(trust, SURE) - 1 : right;
+	uint32_t worn = trust && guess_tag(way) == guess_tag(right)
+				? way + MIN(trust, GUESS_SURE) - 1
+				: right;
 
 	*usual = way == right ? *usual + (trust < GUESS_STEADY) : worn;
 }
@@ -65,13 +62,12 @@ bool predictor_learn(struct predictor *predictor, uint32_t key, uint32_t target,
 	uint64_t history = predictor->history;
 	struct context few = context_in(predictor->after_few, key, history & FEW_OUTCOMES);
 	struct context many = context_in(predictor->after_many, key, history);
-	uint32_t by_habit = guess_tag(*usual) == guess_tag(key) ? target_of(*usual) : if_unknown;
+	uint32_t by_habit = predictor_knows(predictor, key) ? target_of(*usual) : if_unknown;
 	uint32_t by_few = consult(few, by_habit), by_many = consult(many, by_few);
-	uint32_t expected = trust_in(*usual) == GUESS_STEADY ? by_habit : by_many;
 
 	train(few, target, by_habit != target);
 	train(many, target, by_few != target);
 	train_usual(usual, guess_tag(key) | target);
-	predictor->history = history << BITS_PER_OUTCOME ^ scramble(target) >> 56;
-	return expected == target;
+	predictor_remember(predictor, target);
+	return by_many == target;
 }

@@ -1,12 +1,15 @@
 #include "model/unit.h"
 
-#include "model/predictor.h"
+#include "model/hash.h"
 
 enum {
-	LEAST_TO_MERGE = 3,
+	/* A step that repeats has up to six words, and a history has three for each it counts as.
+	 */
+	REPEAT_LENGTH = 2,
+	STEP_HASH_SHIFT = 13,
 };
 
-_Static_assert(sizeof(struct unit) + sizeof(struct access) * 2 * UNIT_ACCESS_LIMIT +
+_Static_assert(sizeof(struct unit) + sizeof(struct access) * UNIT_ACCESS_LIMIT +
 			       sizeof(struct unit_step) * (UNIT_STEP_LIMIT + 1) <=
 		       UNIT_SIZE_LIMIT,
 	       "the largest unit fits");
@@ -101,65 +104,11 @@ bool unit_lay_out(struct unit_layout *layout, const struct unit_rules *rules,
 	for (size_t i = 0; i < count; i++) {
 		if (class_repeats(steps[i].class) && (parts & PART_STRINGS))
 			lay_out_repeat(layout, &steps[i], i);
-		else if (parts & PART_ACCESSES)
+		else if (parts & (PART_ACCESSES | PART_DATA))
 			lay_out_uses(layout, &steps[i], i, parts);
 		pass_step(layout, &steps[i]);
 	}
 	return layout->access_count || (parts & (PART_CODE | PART_BRANCHES));
-}
-
-/* Where to put the one or two touches of the accesses from `first` on. Returns their end. */
-static size_t add_touches(struct unit *unit, const struct unit_layout *layout, size_t first,
-			  int64_t line)
-{
-	const struct access *accesses = layout->accesses;
-	struct access touch = accesses[first];
-	int64_t low = touch.displacement, high = low + touch.reach;
-	size_t end = first + 1;
-
-	for (; end < layout->access_count && accesses[end].word == touch.word; end++) {
-		int64_t lower = MIN(low, accesses[end].displacement);
-		int64_t higher = MAX(high, accesses[end].displacement + accesses[end].reach);
-
-		if ((uint64_t)higher - (uint64_t)lower >= (uint64_t)line)
-			break;
-		low = lower;
-		high = higher;
-	}
-
-	bool is_one_place = high - low == touch.reach;
-
-	touch.first = (uint8_t)first;
-	touch.end = (uint8_t)(is_one_place || end - first >= LEAST_TO_MERGE ? end : first + 1);
-	if (!is_one_place && touch.end == end) {
-		touch.reach = 0;
-		touch.displacement = low;
-		unit->touches[unit->touch_count++] = touch;
-		touch.displacement = high;
-	}
-	unit->touches[unit->touch_count++] = touch;
-	return touch.end;
-}
-
-/* The order of two neighbouring lines' uses can be lost, unless they share the only set. */
-static void write_accesses(struct unit *unit, const struct unit_layout *layout,
-			   const struct unit_rules *rules, uint32_t header)
-{
-	struct cache_shape shape = rules->data_cache;
-	int64_t line = shape.size > shape.ways * shape.line ? shape.line : 0;
-
-	for (size_t i = 0; i < layout->access_count && (rules->parts & PART_DATA);)
-		i = add_touches(unit, layout, i, line);
-	unit->access_count = (uint8_t)layout->access_count;
-	for (size_t i = 0; i < layout->access_count; i++)
-		unit->touches[unit->touch_count + i] = layout->accesses[i];
-	for (size_t i = 0; i < (size_t)unit->touch_count + unit->access_count; i++) {
-		struct access *access = &unit->touches[i];
-
-		if (!access->word)
-			access->displacement = (int64_t)((uint64_t)access->displacement - header);
-		unit->is_unusual |= access->kind == USE_HINTS;
-	}
 }
 
 static uint32_t ticks_of(const struct model_parameters *parameters, const struct operation *step)
@@ -180,80 +129,60 @@ static struct repeat_gauges gauges_of(const struct operation *step)
 				       form.in_thread_data };
 }
 
-static void write_steps(struct unit *unit, const struct unit_rules *rules,
-			const struct operation *steps)
-{
-	struct unit_step *to = (void *)(unit->touches + unit->touch_count + unit->access_count);
-	struct unit_step next = { 0 };
-
-	for (size_t i = 0; i < unit->step_count; i++) {
-		bool repeats = class_repeats(steps[i].class);
-
-		to[i] = next;
-		to[i].reads = steps[i].reads;
-		to[i].addresses_with = steps[i].addresses_with;
-		to[i].writes = steps[i].writes;
-		to[i].class = steps[i].class;
-		if (repeats)
-			to[i].gauges = gauges_of(&steps[i]);
-		next.ticks_before += ticks_of(rules->parameters, &steps[i]);
-		next.offset = (uint16_t)(next.offset + steps[i].length);
-		next.length_before = (uint16_t)(next.length_before + (repeats ? REPEAT_LENGTH : 1));
-		while (next.first_access < unit->access_count &&
-		       unit_accesses(unit)[next.first_access].position == i)
-			next.first_access++;
-		unit->is_unusual |= repeats;
-	}
-	to[unit->step_count] = next;
-	unit->ticks = next.ticks_before;
-	unit->size = next.offset;
-}
-
 size_t unit_make(struct unit *unit, const struct unit_rules *rules,
-		 const struct unit_layout *layout, uint32_t number, uint64_t pc,
-		 const struct operation *steps, size_t count)
+		 const struct unit_layout *layout, uint64_t pc, const struct operation *steps,
+		 size_t count)
 {
-	*unit = (struct unit){ .pc = pc,
-			       .signature = target_signature(pc),
-			       .flow = rules->parts & PART_BRANCHES ? steps[count - 1].flow : 0,
-			       .step_count = (uint8_t)count,
-			       .word_count = (uint8_t)(layout->captures->count + 1) };
-	write_accesses(unit, layout, rules, entry_header(number, layout->captures->count));
-	write_steps(unit, rules, steps);
-	unit->key = branch_key(pc + unit->size);
-	unit->onward = target_signature(pc + unit->size);
-	unit->progress = unit_progress(unit, count);
-	unit->loads = (uint8_t)unit_share(unit, MODEL_LOADS, count);
-	unit->stores = (uint8_t)unit_share(unit, MODEL_STORES, count);
-	return (size_t)((const char *)(unit_steps(unit) + count + 1) - (char *)unit);
+	struct access *accesses = (void *)(unit->steps + count + 1);
+	uint32_t ticks = 0, offset = 0;
+	uint8_t done = 0;
+
+	*unit = (struct unit){ pc, rules->parts & PART_BRANCHES ? steps[count - 1].flow : 0,
+			       (uint8_t)count, (uint8_t)(layout->captures->count + 1) };
+	for (size_t i = 0; i < count; i++) {
+		const struct operation *step = &steps[i];
+
+		unit->steps[i] = (struct unit_step){
+			ticks % (1 << 22), offset % (1 << 10), step->reads, step->addresses_with,
+			step->writes,      step->class,        done
+		};
+		if (class_repeats(step->class))
+			unit->steps[i].gauges = gauges_of(step);
+		ticks += ticks_of(rules->parameters, step);
+		offset += step->length;
+		for (; done < layout->access_count && layout->accesses[done].position == i; done++)
+			accesses[done] = layout->accesses[done];
+	}
+	unit->steps[count] =
+		(struct unit_step){ ticks % (1 << 22), offset % (1 << 10), .first_access = done };
+	return (size_t)((char *)(accesses + done) - (char *)unit);
 }
 
 /* What a step that repeats does to memory is not known beforehand. */
 uint64_t unit_share(const struct unit *unit, enum model_event event, size_t step_count)
 {
-	const struct unit_step *steps = unit_steps(unit);
 	unsigned kind = event == MODEL_LOADS ? USE_LOADS : USE_STORES;
 	uint64_t count = 0;
 
 	if (event == MODEL_TICKS)
-		return steps[step_count].ticks_before;
-	for (size_t i = 0; i < steps[step_count].first_access; i++) {
+		return unit->steps[step_count].ticks_before;
+	for (size_t i = 0; i < unit->steps[step_count].first_access; i++) {
 		const struct access *access = &unit_accesses(unit)[i];
 
-		count += (access->kind & kind) && !class_repeats(steps[access->position].class);
+		count += (access->kind & kind) &&
+			 !class_repeats(unit->steps[access->position].class);
 	}
 	return count;
 }
 
-/* A sum, so that a path has the same hash however it is cut up. */
+/* A sum, so that a path has the same however it is cut up. */
 uint64_t unit_progress(const struct unit *unit, size_t step_count)
 {
-	const struct unit_step *steps = unit_steps(unit);
-	uint64_t progress = steps[step_count].length_before;
+	uint64_t progress = 0;
 
-	for (size_t i = 0; i < step_count; i++)
-		progress += (uint64_t)digest((unit->pc + steps[i].offset) * CLASS_COUNT +
-					     steps[i].class)
-			    << 32;
+	for (const struct unit_step *step = unit->steps; step < unit->steps + step_count; step++)
+		progress += (class_repeats(step->class) ? REPEAT_LENGTH : 1U) * STEP_PROGRESS +
+			    (digest((unit->pc + step->offset) * CLASS_COUNT + step->class) >>
+			     STEP_HASH_SHIFT);
 	return progress;
 }

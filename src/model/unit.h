@@ -12,11 +12,14 @@
 enum {
 	UNIT_STEP_LIMIT = 32,
 	UNIT_ACCESS_LIMIT = UNIT_STEP_LIMIT * USE_LIMIT,
-	UNIT_ALIGNMENT = 32,
-	UNIT_NUMBER_LIMIT = 1 << 23,
-	UNIT_SIZE_LIMIT = 4096,
+	UNIT_SIZE_LIMIT = 2048,
 	CAPTURE_LIMIT = 5 * UNIT_STEP_LIMIT,
-	REPEAT_LENGTH = 32, /* how many instructions one that repeats counts as, in a window */
+
+	/*
+	 * What an instruction adds to a model's progress, with a small hash of its address on top.
+	 * So a difference says about how long a path was, and tells it from others.
+	 */
+	STEP_PROGRESS = 1 << 24,
 };
 
 /* A word of an entry. A step that repeats has its addresses, and then those of enum repeat_word. */
@@ -30,7 +33,6 @@ enum repeat_word {
 	COUNT_BEFORE,
 	COUNT_AFTER,
 	ADDRESS_AFTER, /* of its first access */
-	REPEAT_WORDS,
 };
 
 struct capture_list {
@@ -40,13 +42,11 @@ struct capture_list {
 
 struct access {
 	int64_t displacement;
-	uint8_t word;  /* of the entry, to add that to. For a constant address it is the header */
+	uint8_t word;  /* of the entry, to add that to; or 0 for none */
 	uint8_t reach; /* from its first byte to its last */
 	uint8_t kind;
 	uint8_t position;
-	uint8_t first; /* this and the next, of a touch: the accesses that it stands for */
-	uint8_t end;
-};
+} __attribute__((packed, aligned(4)));
 
 /* For a step that repeats: the registers whose values are COUNT_AFTER and ADDRESS_AFTER. */
 struct repeat_gauges {
@@ -57,44 +57,35 @@ struct repeat_gauges {
 };
 
 struct unit_step {
+	uint32_t ticks_before : 22;
+	uint32_t offset : 10;
 	uint32_t reads;
 	uint32_t addresses_with;
 	uint32_t writes;
-	uint32_t ticks_before;
-	uint16_t offset;
-	uint16_t length_before; /* in instructions */
 	uint8_t class;
 	uint8_t first_access;
 	struct repeat_gauges gauges;
 };
 
-/*
- * If every touch hits, so does every access, and the cache is left as they would leave it. After
- * the touches come the accesses, and then the steps, with one more that marks the end.
- */
+/* One more step marks the end, and the accesses follow that. */
 struct unit {
 	uint64_t pc;
-	uint64_t progress; /* its length in instructions, and above 32 bits a hash of them */
-	uint32_t ticks;
-	uint32_t signature; /* as a target */
-	uint32_t key;       /* of its branch */
-	uint32_t onward;    /* the signature of what follows it */
-	uint16_t size;
 	uint8_t flow;
-	bool is_unusual; /* its touches do not say it all */
-	uint8_t loads;
-	uint8_t stores;
 	uint8_t step_count;
-	uint8_t touch_count;
-	uint8_t access_count;
 	uint8_t word_count;
-	struct access touches[];
+	struct unit_step steps[];
+};
+
+/* An entry's header is the offset, in bytes, of its unit's slot in a table of them. */
+struct unit_slot {
+	const void *routine; /* for whoever runs traces more quickly than model_run_entry() */
+	uint32_t signature;  /* of the unit's address, as a target */
+	uint32_t offset;     /* of the unit, in bytes, from the start of the table */
 };
 
 struct unit_rules {
 	const struct model_parameters *parameters;
 	unsigned parts;
-	struct cache_shape data_cache;
 };
 
 /* Accesses share a word for as long as its registers keep their values, or move by known steps. */
@@ -114,26 +105,45 @@ bool unit_lay_out(struct unit_layout *layout, const struct unit_rules *rules,
 
 /* Writes up to UNIT_SIZE_LIMIT bytes, and returns how many. */
 size_t unit_make(struct unit *unit, const struct unit_rules *rules,
-		 const struct unit_layout *layout, uint32_t number, uint64_t pc,
-		 const struct operation *steps, size_t count);
+		 const struct unit_layout *layout, uint64_t pc, const struct operation *steps,
+		 size_t count);
 
-/* A unit lies `number` times its alignment from the start of them all. */
-static inline uint32_t entry_header(uint32_t number, size_t captures)
+/* What its first steps always add to the ticks, the loads or the stores; and to the progress. */
+uint64_t unit_share(const struct unit *unit, enum model_event event, size_t step_count);
+uint64_t unit_progress(const struct unit *unit, size_t step_count);
+
+static inline uint64_t unit_end(const struct unit *unit)
 {
-	return number << 8 | (uint32_t)(captures + 1);
+	return unit->pc + unit->steps[unit->step_count].offset;
 }
 
-static inline size_t entry_words(const uint64_t *entry)
+static inline const struct access *unit_accesses(const struct unit *unit)
 {
-	return (uint8_t)*entry;
+	return (const void *)(unit->steps + unit->step_count + 1);
 }
 
-static inline const struct unit *entry_unit(const char *units, const uint64_t *entry)
+#define step_for_each_access(access, unit, position)                                          \
+	for (const struct access *                                                            \
+		     access = unit_accesses(unit) + (unit)->steps[position].first_access,     \
+		    *end_ = unit_accesses(unit) + (unit)->steps[(position) + 1].first_access; \
+	     access < end_; access++)
+
+/* For a step that repeats: the word of the entry where those of enum repeat_word start. */
+static inline size_t unit_repeat_word(const struct unit *unit, size_t position)
 {
-	return (const void *)(units + (size_t)((uint32_t)*entry >> 8) * UNIT_ALIGNMENT);
+	return unit_accesses(unit)[unit->steps[position + 1].first_access - 1].word + 1U;
 }
 
-/* The header's high half says how many steps, at the end, have not been run. */
+static inline const struct unit *entry_unit(const struct unit_slot *slots, const uint64_t *entry)
+{
+	const char *start = (const char *)slots;
+
+	return (const void *)(start +
+			      ((const struct unit_slot *)(const void *)(start + (uint32_t)*entry))
+				      ->offset);
+}
+
+/* Once it has been run, the header's high half says how many steps at the end were not. */
 static inline size_t entry_steps(const struct unit *unit, const uint64_t *entry)
 {
 	return unit->step_count - (*entry >> 32);
@@ -141,28 +151,5 @@ static inline size_t entry_steps(const struct unit *unit, const uint64_t *entry)
 
 static inline uint64_t entry_address(const uint64_t *entry, const struct access *access)
 {
-	return (access->word ? entry[access->word] : (uint32_t)*entry) +
-	       (uint64_t)access->displacement;
+	return (access->word ? entry[access->word] : 0) + (uint64_t)access->displacement;
 }
-
-static inline const struct access *unit_accesses(const struct unit *unit)
-{
-	return unit->touches + unit->touch_count;
-}
-
-static inline const struct unit_step *unit_steps(const struct unit *unit)
-{
-	return (const void *)(unit_accesses(unit) + unit->access_count);
-}
-
-/* For a step that repeats: the word of the entry where those of enum repeat_word start. */
-static inline size_t unit_repeat_word(const struct unit *unit, size_t position)
-{
-	return unit_accesses(unit)[unit_steps(unit)[position + 1].first_access - 1].word + 1U;
-}
-
-/* What its first steps always add to the ticks, the loads or the stores. */
-uint64_t unit_share(const struct unit *unit, enum model_event event, size_t step_count);
-
-/* What the first steps add to the model's progress. */
-uint64_t unit_progress(const struct unit *unit, size_t step_count);

@@ -32,6 +32,11 @@ uint32_t counters_site_of(struct probe probe)
 	return (uint32_t)(probe_offset(probe) - slot_offset) / sizeof(int64_t);
 }
 
+int32_t counters_base_offset(uint32_t site)
+{
+	return slot_offset + (int32_t)((process.view.sizes.site_limit + site) * sizeof(int64_t));
+}
+
 bool counters_own(struct probe probe)
 {
 	return tools[probe.tool]->plan == sites_plan;

@@ -12,6 +12,9 @@ struct probe counters_probe(uint32_t site);
 uint32_t counters_site_of(struct probe probe);
 bool counters_own(struct probe probe);
 
+/* Of a site's base, from the thread. */
+int32_t counters_base_offset(uint32_t site);
+
 /* Has `handler` called when a counter goes below zero. Before any code is translated. */
 typedef void counter_alarm(struct thread *thread, const struct whereabouts *found, uint32_t site);
 void counters_set_alarms(counter_alarm *handler);

@@ -80,24 +80,33 @@ static void sample_unit(const struct model *model, const struct unit *unit, size
 
 static void ran(struct model *model, const struct unit *unit, size_t step_count)
 {
-	const uint64_t wholes[SHARED_EVENT_COUNT] = { unit->ticks, unit->loads, unit->stores };
+	for (size_t i = 0; i < SHARED_EVENT_COUNT; i++) {
+		enum model_event event = shared_events[i];
+		uint64_t share = wanted >> event & 1 ? unit_share(unit, event, step_count) : 0;
 
-#pragma GCC unroll 3
+		if (share && process.settings.profile)
+			add_grains(model->options.context, label_of(unit)->sites[i], share);
+		if (share && (sampled >> event & 1))
+			sample_unit(model, unit, step_count, event, share);
+	}
+}
+
+struct routine_report model_counts_report(const struct unit *unit)
+{
+	struct routine_report report = { 0 };
+
 	for (size_t i = 0; i < SHARED_EVENT_COUNT; i++) {
 		enum model_event event = shared_events[i];
 
-		if (!(wanted >> event & 1))
-			continue;
-
-		uint64_t share = step_count == unit->step_count
-					 ? wholes[i]
-					 : unit_share(unit, event, step_count);
-
-		if (process.settings.profile)
-			add_grains(model->options.context, label_of(unit)->sites[i], share);
 		if (sampled >> event & 1)
-			sample_unit(model, unit, step_count, event, share);
+			return (struct routine_report){ .calls_listener = true };
+		if (process.settings.profile && (wanted >> event & 1))
+			report.sums[report.sum_count++] =
+				(struct thread_sum){ counters_base_offset(label_of(unit)->sites[i]),
+						     (uint32_t)unit_share(unit, event,
+									  unit->step_count) };
 	}
+	return report;
 }
 
 /* Ticks, which come oftenest, go with those of their unit. */
@@ -114,20 +123,22 @@ static uint32_t site_of_step(struct moment at, enum model_event event)
 				     key->file ? key->offset + moment_step(at)->offset : 0 });
 }
 
-static void heard(struct model *model, struct moment at, enum model_event event, uint64_t amount)
+static void heard(struct model *model, const struct moment *at, enum model_event event,
+		  uint64_t amount)
 {
-	if (process.settings.profile && (wanted >> event & 1))
-		add_grains(model->options.context, site_of_step(at, event), amount);
+	if (process.settings.profile)
+		add_grains(model->options.context, site_of_step(*at, event), amount);
 	if (sampled >> event & 1)
-		sample_step(model, at, event, amount);
+		sample_step(model, *at, event, amount);
 }
 
 const struct model_listener *model_counts_start(void)
 {
-	static const struct model_listener listener = { ran, heard };
+	static struct model_listener listener = { .ran = ran, .heard = heard };
 
 	wanted = model_events_wanted();
 	sampled = model_events_sampled();
+	listener.events = process.settings.profile ? wanted : sampled;
 	for (enum model_event event = 0; event < MODEL_EVENT_COUNT; event++)
 		if (wanted >> event & 1)
 			total_sites[event] =

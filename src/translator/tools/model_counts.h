@@ -1,7 +1,7 @@
 /* Passing what a thread's model finds on to its counters, to a profile, and to the sampler. */
 #pragma once
 
-#include "model/model.h"
+#include "translator/core/replay.h"
 #include "translator/tools/sample.h"
 
 /* A model's context. */
@@ -19,6 +19,9 @@ unsigned model_events_sampled(void);
 
 /* Returns the listener that the models need, or NULL. */
 const struct model_listener *model_counts_start(void);
+
+/* What a routine is to do for that listener. */
+struct routine_report model_counts_report(const struct unit *unit);
 
 /* After a piece has been run. */
 void model_counts_publish(const struct model *model);

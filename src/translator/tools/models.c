@@ -2,9 +2,11 @@
  * The tool that traces blocks, and runs the trace through a model of each thread's own. The log is
  * emptied when it fills, and whenever the thread leaves the cache.
  */
+#include <sys/mman.h>
+
 #include "translator/core/cache.h"
 #include "translator/tools/model_counts.h"
-#include "translator/tools/units.h"
+#include "translator/tools/routines.h"
 #include "translator/tools/vdso.h"
 
 enum {
@@ -17,6 +19,7 @@ _Static_assert((UNCHECKED_BYTES * 3 + 2 * (CAPTURE_LIMIT + 1)) * sizeof(uint64_t
 	       "code that does not check for room cannot overrun the log");
 
 struct tracing {
+	void *memory;        /* for the model; the next thread to have this part gets it too */
 	struct model *model; /* NULL until it is needed */
 	struct model_counts counts;
 	uint64_t piece_start; /* as the log's head has it */
@@ -55,15 +58,14 @@ static bool has_model(struct tracing *tracing)
 
 	if (tracing->model)
 		return true;
-
-	void *memory = memory_reserve(model_size(&options));
-
-	if (!memory) {
+	if (!tracing->memory)
+		tracing->memory = memory_reserve(model_size(&options));
+	if (!tracing->memory) {
 		process.view.shared->obstacles[OBSTACLE_NO_MODEL] = 1;
 		return false;
 	}
 	own.context = &tracing->counts;
-	tracing->model = model_start(memory, &own);
+	tracing->model = model_start(tracing->memory, &own);
 	memset(tracing->counts.published, 0, sizeof(tracing->counts.published));
 	return true;
 }
@@ -106,7 +108,7 @@ static void recount(struct thread *thread, struct probe probe, struct stretch st
 static void finish_repeat(struct thread *thread, const struct unit *unit, uint64_t *entry,
 			  size_t position)
 {
-	struct repeat_gauges gauges = unit_steps(unit)[position].gauges;
+	struct repeat_gauges gauges = unit->steps[position].gauges;
 	uint64_t mask = gauges.are_narrow ? UINT32_MAX : UINT64_MAX;
 	uint64_t *words = entry + unit_repeat_word(unit, position);
 
@@ -125,10 +127,9 @@ static void abandoned(struct thread *thread, const struct whereabouts *found)
 	if (!found->mark.probed || probe.kind != PROBE_TRACE || !(options.parts & PART_STRINGS))
 		return;
 
-	const struct unit *unit =
-		(const void *)(options.units + (size_t)probe.word * UNIT_ALIGNMENT);
+	const struct unit *unit = unit_numbered(probe.word);
 	uint64_t *entry = word_at(tracing, tracing->log.head) - unit->word_count;
-	const struct unit_step *step = &unit_steps(unit)[position];
+	const struct unit_step *step = &unit->steps[position];
 
 	tracing->end.is_midway =
 		position < unit->step_count && class_repeats(step->class) && found->mark.copying;
@@ -155,10 +156,10 @@ static struct probe plan_trace(const struct block *block, const struct instructi
 	uint32_t number = units_find(block, items, &trace->captures);
 
 	trace->log = tracing_offset + (int32_t)offsetof(struct tracing, log);
-	trace->header = entry_header(number, trace->captures.count);
+	trace->header = number * (uint32_t)sizeof(struct unit_slot);
 	trace->checks_room =
 		always_checks || !stays_near(block) || vdso_role_of(block->pc) == VDSO_ENTRY;
-	return (struct probe){ .word = number % UNIT_NUMBER_LIMIT, .kind = PROBE_TRACE };
+	return (struct probe){ .word = number & 0xffffff, .kind = PROBE_TRACE };
 }
 
 static void narrow(uint64_t pc, struct run_rules *rules)
@@ -186,13 +187,18 @@ static void attach(struct thread *thread)
 
 static void drop_model(struct thread *thread)
 {
-	memory_release(TAKE(tracing_of(thread)->model), model_size(&options));
+	struct model *model = TAKE(tracing_of(thread)->model);
+
+	if (model && kernel_call(SYS_madvise, model, model_size(&options), MADV_DONTNEED))
+		memset(model, 0, model_size(&options));
 }
 
 /* A fork keeps its parent's caches, and a new thread has empty ones. */
 static void born(struct thread *thread, struct birth birth)
 {
-	if (!birth.is_copy)
+	if (birth.is_copy)
+		routines_unlock();
+	else
 		drop_model(thread);
 }
 
@@ -212,8 +218,7 @@ static bool start(void)
 					  .parts = model_parts_for(model_events_wanted()),
 					  .alias = vdso_alias(),
 					  .listener = model_counts_start() };
-	options.units = units_start(options.parts, model_events_sampled());
-	if (!options.units) {
+	if (!units_start(&options, model_events_sampled())) {
 		process.view.shared->obstacles[OBSTACLE_NO_MODEL] = 1;
 		return false;
 	}

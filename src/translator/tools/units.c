@@ -3,11 +3,14 @@
 #include "translator/core/arch.h"
 #include "translator/core/cache.h"
 #include "translator/core/system.h"
+#include "translator/tools/routines.h"
 #include "translator/tools/vdso.h"
 
 enum {
 	BUCKET_COUNT = 1 << 17,
-	SPARE_BYTES = 16 * UNIT_SIZE_LIMIT, /* for the blocks that come before the flush */
+	MOST_BYTES = 512 << 20,
+	USUAL_UNIT_BYTES = 128,
+	SPARE_UNITS = 16, /* for the blocks that come before the flush */
 };
 
 _Static_assert((int)BLOCK_STEP_LIMIT <= UNIT_STEP_LIMIT, "a block makes one unit");
@@ -15,27 +18,42 @@ _Static_assert((int)BLOCK_STEP_LIMIT <= UNIT_STEP_LIMIT, "a block makes one unit
 const enum model_event shared_events[SHARED_EVENT_COUNT] = { MODEL_TICKS, MODEL_LOADS,
 							     MODEL_STORES };
 
+/* The slots, and then the units, lie in one reservation. Slot 0 is not used. */
 static struct {
 	struct unit_rules rules;
 	bool every_block;
-	char *start;
-	size_t size;
+	const void *plain_routine;
+	struct unit_slot *slots;
+	size_t slot_limit;
+	uint32_t last_number;
+	size_t start; /* these three are offsets from the slots */
 	size_t used;
+	size_t limit;
 	uint32_t *buckets;
 	uint64_t full_generation; /* the cache's, plus one, when they ran out of room; or 0 */
 } units;
 
-const char *units_start(unsigned parts, bool every_block)
+bool units_start(struct model_options *options, bool every_block)
 {
-	const struct model_setup *setup = &process.settings.model;
+	size_t size = page_down(MIN(MOST_BYTES, system_scarce_space() / 32));
 
-	units.rules = (struct unit_rules){ model_parameters(setup->version), parts,
-					   setup->caches[CACHE_D1] };
+	units.rules =
+		(struct unit_rules){ model_parameters(options->setup.version), options->parts };
 	units.every_block = every_block;
-	units.size = MIN((size_t)UNIT_NUMBER_LIMIT * UNIT_ALIGNMENT, system_scarce_space() / 32);
-	units.start = memory_reserve_growing(units.size);
+	units.slot_limit = size / USUAL_UNIT_BYTES;
+	units.start = page_up(units.slot_limit * sizeof(struct unit_slot));
+	options->slots = units.slots = memory_reserve(units.start + size + 2 * HUGE_PAGE_BYTES);
 	units.buckets = memory_reserve(BUCKET_COUNT * sizeof(*units.buckets));
-	return units.buckets ? units.start : NULL;
+	if (!units.slots || !units.buckets)
+		return false;
+
+	char *first =
+		memory_prefer_huge_pages((char *)units.slots + units.start, size + HUGE_PAGE_BYTES);
+
+	units.used = units.start = (size_t)(first - (char *)units.slots);
+	units.limit = units.start + size;
+	units.plain_routine = routines_start(options);
+	return true;
 }
 
 bool units_lapse(void)
@@ -48,12 +66,14 @@ static void drop_if_lapsed(void)
 	if (!units.full_generation || cache.generation < units.full_generation)
 		return;
 	memset(units.buckets, 0, BUCKET_COUNT * sizeof(*units.buckets));
-	units.used = units.full_generation = 0;
+	routines_drop();
+	units.used = units.start;
+	units.full_generation = units.last_number = 0;
 }
 
-static struct unit *unit_numbered(uint32_t number)
+const struct unit *unit_numbered(uint32_t number)
 {
-	return (void *)(units.start + (size_t)number * UNIT_ALIGNMENT);
+	return (const void *)((const char *)units.slots + units.slots[number].offset);
 }
 
 static uint64_t mixed_with(uint64_t key, uint64_t word)
@@ -94,18 +114,21 @@ static uint32_t add_unit(const struct block *block, const struct operation *step
 			 const struct unit_layout *layout, struct site_place place, uint64_t key)
 {
 	uint32_t *bucket = &units.buckets[key % BUCKET_COUNT];
-	uint32_t number = (uint32_t)howmany(units.used + sizeof(struct unit_label), UNIT_ALIGNMENT);
-	struct unit *unit = unit_numbered(number);
-	struct unit_label *label = (struct unit_label *)(void *)unit - 1;
-	size_t size = unit_make(unit, &units.rules, layout, number,
-				alias_apply(vdso_alias(), block->pc), steps, block->step_count);
+	uint32_t number = ++units.last_number;
+	size_t offset = units.used + sizeof(struct unit_label);
+	struct unit *unit = (void *)((char *)units.slots + offset);
+	size_t size = unit_make(unit, &units.rules, layout, alias_apply(vdso_alias(), block->pc),
+				steps, block->step_count);
 
-	*label = (struct unit_label){ key, *bucket };
+	units.slots[number] = (struct unit_slot){ units.plain_routine, target_signature(unit->pc),
+						  (uint32_t)offset };
+	*label_of(unit) = (struct unit_label){ key, *bucket };
 	if (process.settings.profile)
-		find_sites(label, unit, place);
+		find_sites(label_of(unit), unit, place);
 	*bucket = number;
-	units.used = (size_t)number * UNIT_ALIGNMENT + size;
-	if (units.used + SPARE_BYTES > units.size) {
+	units.used = roundup(offset + size, sizeof(uint64_t));
+	if (units.used + (size_t)SPARE_UNITS * 2 * UNIT_SIZE_LIMIT > units.limit ||
+	    number + SPARE_UNITS > units.slot_limit) {
 		units.full_generation = cache.generation + 1;
 		cache.wants_flush = true;
 	}

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "model/model.h"
 #include "translator/tools/counters.h"
 
 enum {
@@ -18,11 +19,12 @@ struct unit_label {
 	uint64_t key;
 	uint32_t next;                      /* in its hash bucket */
 	uint32_t sites[SHARED_EVENT_COUNT]; /* in a profile; the first is there for its place */
+	uint32_t plain_runs;
 };
 
-static inline const struct unit_label *label_of(const struct unit *unit)
+static inline struct unit_label *label_of(const struct unit *unit)
 {
-	return (const struct unit_label *)(const void *)unit - 1;
+	return (struct unit_label *)(uintptr_t)unit - 1;
 }
 
 static inline enum soft_event soft_event_of(enum model_event event)
@@ -30,8 +32,13 @@ static inline enum soft_event soft_event_of(enum model_event event)
 	return (enum soft_event)(STEP_EVENT_COUNT + event);
 }
 
-/* Returns where they start. `every_block` is traced, even if the model has no use for it. */
-const char *units_start(unsigned parts, bool every_block);
+/*
+ * Fills in the options' slots and routines; false without memory. With `every_block`, those that
+ * the model has no use for are traced too.
+ */
+bool units_start(struct model_options *options, bool every_block);
+
+const struct unit *unit_numbered(uint32_t number);
 
 /* Under the lock. Its number, with `captures` filled in; or 0 if the block need not be traced. */
 uint32_t units_find(const struct block *block, const struct instruction *items,

@@ -7,6 +7,14 @@
 #include "translator/arch/x86_64/decoder.h"
 
 enum opcode {
+	OPCODE_ADD_FROM = 0x03,
+	OPCODE_ADD_TO_AL = 0x04,
+	OPCODE_COMPARE = 0x3b,
+	OPCODE_PUSH = 0x50,
+	OPCODE_GROUP_1 = 0x81, /* in each group, the operation is in ModRM's register field */
+	OPCODE_GROUP_1_SHORT = 0x83,
+	OPCODE_STORE_BYTE = 0x88,
+	OPCODE_GROUP_2 = 0xc1,
 	OPCODE_JCC_SHORT = 0x70,
 	OPCODE_JCC = 0x0f80,
 	OPCODE_EXCHANGE = 0x87,
@@ -25,15 +33,24 @@ enum opcode {
 	OPCODE_CALL = 0xe8,
 	OPCODE_JMP = 0xe9,
 	OPCODE_JMP_SHORT = 0xeb,
-	OPCODE_GROUP_5 = 0xff, /* the operation is in ModRM's register field */
+	OPCODE_GROUP_5 = 0xff,
 	OPCODE_LOAD_BYTE = 0x0fb6,
 	OPCODE_LOAD_WORD = 0x0fb7,
 };
 
 enum {
+	GROUP_1_ADD = 0,
+	GROUP_1_OR = 1,
+	GROUP_1_AND = 4,
+	GROUP_1_CMP = 7,
+	GROUP_2_SHR = 5,
+	GROUP_5_INC = 0,
 	GROUP_5_DEC = 1,
+	GROUP_5_CALL = 2,
 	GROUP_5_JMP = 4,
 	GROUP_5_PUSH = 6,
+	CONDITION_EQUAL = 4,
+	CONDITION_NOT_EQUAL = 5,
 	CONDITION_SIGN = 8,
 	CONDITION_MASK = 0xf,
 	PREFIX_CS = 0x2e, /* means nothing in 64-bit code, so it serves as padding */
@@ -209,17 +226,43 @@ FOLDED void emit_move_constant(struct emitter *out, enum reg reg, uint64_t value
 			    sizeof(uint32_t));
 }
 
-FOLDED void emit_move(struct emitter *out, enum reg to, enum reg from)
+/* As emit_access(), with a register in place of the memory. */
+FOLDED void emit_on_register(struct emitter *out, enum width width, enum opcode opcode,
+			     unsigned reg, enum reg other)
 {
-	emit_opcode(out, REX_W | rex_bit(to, REX_R) | rex_bit(from, REX_B), OPCODE_LOAD,
-		    modrm(MOD_REGISTER, to, from), 1);
+	emit_opcode(out, (width == WIDE ? REX_W : 0) | rex_bit(reg, REX_R) | rex_bit(other, REX_B),
+		    opcode, modrm(MOD_REGISTER, reg, other), 1);
+}
+
+#define emit_move(out, to, from) emit_on_register(out, WIDE, OPCODE_LOAD, to, from)
+
+/* These two change the flags. `operation` is of group 1. */
+FOLDED void emit_arithmetic(struct emitter *out, enum width width, unsigned operation, enum reg reg,
+			    int32_t value)
+{
+	bool is_short = value == (int8_t)value;
+
+	emit_on_register(out, width, is_short ? OPCODE_GROUP_1_SHORT : OPCODE_GROUP_1, operation,
+			 reg);
+	emit(out, (struct code_bytes){ (uint32_t)value, is_short ? 1 : sizeof(value) }, 0, 0);
+}
+
+FOLDED void emit_arithmetic_at(struct emitter *out, enum width width, unsigned operation,
+			       struct address address, int32_t value)
+{
+	bool is_short = value == (int8_t)value;
+
+	emit_access(out, width, is_short ? OPCODE_GROUP_1_SHORT : OPCODE_GROUP_1, operation,
+		    address);
+	emit(out, (struct code_bytes){ (uint32_t)value, is_short ? 1 : sizeof(value) }, 0, 0);
 }
 
 /* Zero-extends the low 16 bits of a register into another. */
-FOLDED void emit_low_word(struct emitter *out, enum reg to, enum reg from)
+#define emit_low_word(out, to, from) emit_on_register(out, NARROW, OPCODE_LOAD_WORD, to, from)
+
+FOLDED void emit_push(struct emitter *out, enum reg reg)
 {
-	emit_opcode(out, rex_bit(to, REX_R) | rex_bit(from, REX_B), OPCODE_LOAD_WORD,
-		    modrm(MOD_REGISTER, to, from), 1);
+	emit_opcode(out, rex_bit(reg, REX_B), OPCODE_PUSH | (reg & 7), 0, 0);
 }
 
 FOLDED void emit_pop(struct emitter *out, enum reg reg)

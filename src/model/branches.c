@@ -1,0 +1,70 @@
+#include "model/branches.h"
+
+void branches_mispredict(struct model *model, const uint64_t *entry)
+{
+	struct spot at = { entry, entry_unit(model->options.slots, entry)->step_count - 1U };
+	uint64_t ticks = model->parameters->misprediction;
+
+	model_count(model, at, MODEL_BRANCH_MISSES, 1);
+	if (overlap_is_busy(&model->overlap, model->counts[MODEL_TICKS])) {
+		struct occasion now = model_occasion(model, at);
+
+		ticks += overlap_branch(&model->overlap, &now);
+	}
+	model_count(model, at, MODEL_TICKS, ticks);
+}
+
+/* A conditional branch that has not been seen is expected to fall through. */
+__attribute__((noinline)) static void learn(struct model *model, const uint64_t *entry,
+					    uint32_t key, uint32_t target)
+{
+	uint32_t if_unknown = UINT32_MAX;
+
+	if (!predictor_knows(&model->predictor, key)) {
+		const struct unit *unit = entry_unit(model->options.slots, entry);
+
+		if (unit->flow & FLOW_CONDITIONAL)
+			if_unknown = target_signature(unit_end(unit));
+	}
+	if (!predictor_learn(&model->predictor, key, target, if_unknown))
+		branches_mispredict(model, entry);
+}
+
+void branches_predict(struct model *model, const uint64_t *entry, uint32_t key, uint32_t target)
+{
+	if (!predictor_recalls(&model->predictor, key, target))
+		learn(model, entry, key, target);
+}
+
+/* `progress` and `ticks` are the unit's. */
+void branches_turn(struct model *model, const uint64_t *entry, uint32_t progress, uint32_t ticks)
+{
+	const struct unit *unit = entry_unit(model->options.slots, entry);
+	struct turning now = { unit_end(unit), model->progress + progress,
+			       model->counts[MODEL_TICKS] + ticks,
+			       history_place(&model->history, entry) + unit->word_count,
+			       model->scattered_misses };
+
+	model_count(model, (struct spot){ entry, unit->step_count - 1U }, MODEL_TICKS,
+		    loops_turn(&model->loops, model->parameters, &model->history, &now));
+}
+
+void branches_run(struct model *model, const uint64_t *entry, uint32_t target)
+{
+	const struct unit *unit = entry_unit(model->options.slots, entry);
+	struct predictor *predictor = &model->predictor;
+	uint32_t key = branch_key(unit_end(unit)), onward = target_signature(unit_end(unit));
+
+	if ((unit->flow & FLOW_PREDICTED) && !predictor_is_steady(predictor, key, target))
+		branches_predict(model, entry, key, target);
+	if (unit->flow & FLOW_CALLS)
+		predictor_call(predictor, onward);
+	if ((unit->flow & FLOW_RETURNS) && predictor_return(predictor) != target &&
+	    !(unit->flow & FLOW_UNSEEN))
+		branches_mispredict(model, entry);
+	if ((unit->flow & FLOW_BACKWARD) && (model->options.parts & PART_TIME) &&
+	    (target != onward || !(unit->flow & FLOW_CONDITIONAL)) &&
+	    loops_are_watching(&model->loops, unit_end(unit)))
+		branches_turn(model, entry, (uint32_t)unit_progress(unit, unit->step_count),
+			      (uint32_t)unit_share(unit, MODEL_TICKS, unit->step_count));
+}

@@ -1,0 +1,136 @@
+#include "model/checks.h"
+
+#include "model/memory.h"
+
+enum {
+	LEAST_TO_MERGE = 3
+};
+
+static uint32_t three_bytes(size_t low, size_t middle, size_t high)
+{
+	return (uint32_t)(low | middle << 8 | high << 16);
+}
+
+static void help_fetch(struct model *model, const uint64_t *entry, uint32_t position, uint64_t line)
+{
+	memory_fetch(model, (struct spot){ entry, position }, line);
+}
+
+static void help_access(struct model *model, const uint64_t *entry, uint32_t argument,
+			uint64_t address)
+{
+	memory_use(model, (struct spot){ entry, (uint8_t)argument }, address,
+		   (uint8_t)(argument >> 8), argument >> 16);
+}
+
+/* Those that have hit already only hit again. */
+static void help_group(struct model *model, const uint64_t *entry, uint32_t argument,
+		       uint64_t address)
+{
+	const struct access *accesses = unit_accesses(entry_unit(model->options.slots, entry));
+
+	(void)address;
+	for (const struct access *access = accesses + (uint8_t)argument;
+	     access < accesses + (argument >> 8); access++)
+		memory_use(model, (struct spot){ entry, access->position },
+			   entry_address(entry, access), access->reach, access->kind);
+}
+
+static void help_repeat(struct model *model, const uint64_t *entry, uint32_t position,
+			uint64_t address)
+{
+	(void)address;
+	memory_repeat(model, (struct spot){ entry, position });
+}
+
+check_helper *const check_helpers[HELP_COUNT] = { help_fetch, help_access, help_group,
+						  help_repeat };
+
+static void add_check(struct check_list *checks, struct check check)
+{
+	checks->items[checks->count++] = check;
+}
+
+/*
+ * Accesses in a row that lie within a line's length are in the lines of their lowest and highest
+ * bytes. Returns the end of those from `first` on, short of `end`.
+ */
+static size_t find_group(const struct access *accesses, size_t first, size_t end, uint64_t line,
+			 int64_t bounds[2])
+{
+	size_t next = first + 1;
+
+	bounds[0] = accesses[first].displacement;
+	bounds[1] = bounds[0] + accesses[first].reach;
+	for (; next < end && accesses[next].word == accesses[first].word &&
+	       accesses[next].kind != USE_HINTS;
+	     next++) {
+		int64_t low = MIN(bounds[0], accesses[next].displacement);
+		int64_t high = MAX(bounds[1], accesses[next].displacement + accesses[next].reach);
+
+		if ((uint64_t)high - (uint64_t)low >= line)
+			break;
+		bounds[0] = low;
+		bounds[1] = high;
+	}
+	return next;
+}
+
+/* The order of two neighbouring lines' uses can be lost, unless they share the only set. */
+static void add_accesses(struct check_list *checks, struct cache_shape shape,
+			 const struct access *accesses, size_t first, size_t end)
+{
+	uint64_t line = shape.size > shape.ways * shape.line ? shape.line : 0;
+
+	while (first < end) {
+		struct access access = accesses[first];
+		bool hints = access.kind == USE_HINTS;
+		int64_t bounds[2];
+		size_t next = find_group(accesses, first, end, hints ? 0 : line, bounds);
+		struct check check = { access, HELP_GROUP, false, three_bytes(first, next, 0) };
+
+		if (next > first + 1 && bounds[1] - bounds[0] == access.reach) {
+			add_check(checks, check);
+		} else if (next - first >= LEAST_TO_MERGE) {
+			for (size_t i = 0; i < COUNT_OF(bounds); i++) {
+				check.place = (struct access){ bounds[i], access.word };
+				add_check(checks, check);
+			}
+		} else {
+			add_check(checks, (struct check){ access, HELP_ACCESS, hints,
+							  three_bytes(access.position, access.reach,
+								      access.kind) });
+			next = first + 1;
+		}
+		first = next;
+	}
+}
+
+void checks_list(struct check_list *checks, const struct model_options *options,
+		 const struct unit *unit)
+{
+	const struct cache_shape *shapes = options->setup.caches;
+	uint64_t size = shapes[CACHE_I1].line;
+	uint64_t line = options->parts & PART_CODE ? unit->pc & -size : UINT64_MAX;
+	size_t listed = 0;
+
+	checks->count = 0;
+	for (uint32_t position = 0; position <= unit->step_count; position++) {
+		const struct unit_step *step = &unit->steps[position];
+		bool is_end = position == unit->step_count;
+		bool repeats =
+			!is_end && class_repeats(step->class) && (options->parts & PART_STRINGS);
+		uint64_t end = is_end ? 0 : unit->pc + step[1].offset;
+
+		if ((is_end || repeats || line < end) && (options->parts & PART_DATA)) {
+			add_accesses(checks, shapes[CACHE_D1], unit_accesses(unit), listed,
+				     step->first_access);
+			listed = step[repeats].first_access;
+		}
+		for (; line < end; line += size)
+			add_check(checks,
+				  (struct check){ { (int64_t)line }, HELP_FETCH, false, position });
+		if (repeats)
+			add_check(checks, (struct check){ { 0 }, HELP_REPEAT, true, position });
+	}
+}

@@ -1,0 +1,40 @@
+/*
+ * A unit's fetches and accesses as a list of checks, for an architecture to make a routine of. A
+ * check finds its bytes in one line that is at home, and sets that line's time of use; or else it
+ * calls for help. Together they leave the caches as memory_run_steps() would.
+ */
+#pragma once
+
+#include "model/model.h"
+
+enum check_help {
+	HELP_FETCH,  /* the one for the code cache */
+	HELP_ACCESS, /* it and the one before are given the check's address */
+	HELP_GROUP,
+	HELP_REPEAT,
+	HELP_COUNT,
+};
+
+struct check {
+	struct access place;
+	enum check_help help;
+	bool always_fails;
+	uint32_t argument;
+};
+
+enum {
+	CHECK_LIMIT = UNIT_ACCESS_LIMIT + UNIT_STEP_LIMIT
+};
+
+struct check_list {
+	size_t count;
+	struct check items[CHECK_LIMIT];
+};
+
+void checks_list(struct check_list *checks, const struct model_options *options,
+		 const struct unit *unit);
+
+typedef void check_helper(struct model *model, const uint64_t *entry, uint32_t argument,
+			  uint64_t address);
+
+extern check_helper *const check_helpers[HELP_COUNT];

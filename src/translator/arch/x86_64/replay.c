@@ -1,0 +1,365 @@
+/* The routines of core/replay.h. They keep their state in the registers that C preserves. */
+#include "translator/core/replay.h"
+
+#include "model/branches.h"
+#include "model/checks.h"
+#include "translator/arch/x86_64/emitter.h"
+
+#define MODEL RBP
+#define ENTRY RBX
+#define NEXT_USE R12
+#define SLOTS R13
+#define NEXT_HEADER R14
+#define DATA_HOMES R15
+
+#define IN_MODEL(member) at_register(MODEL, (int32_t)offsetof(struct model, member))
+
+/* After those of enum check_help. */
+enum thunk {
+	THUNK_PREDICT = HELP_COUNT,
+	THUNK_TURN,
+	THUNK_MISPREDICT,
+	THUNK_LISTEN,
+	THUNK_COUNT,
+};
+
+enum {
+	RESIDENT_SHIFT = 4,
+	/* A home's place tells an address's low 16 bits, and these bytes of it the rest. */
+	TELLING_BYTES_AT = 2,
+};
+
+_Static_assert(sizeof(struct resident) == 1 << RESIDENT_SHIFT && HOME_COUNT >= 1 << 12 &&
+		       THUNK_COUNT <= COUNT_OF(((struct replayer *)0)->thunks),
+	       "the code below relies on these");
+
+struct routine {
+	struct emitter out;
+	struct emitter rare;
+	const struct replayer *replayer;
+	const struct unit *unit;
+	unsigned stamped; /* a bit for each cache that has been given NEXT_USE as it stands */
+};
+
+static const enum reg preserved[] = { MODEL, ENTRY, NEXT_USE, SLOTS, NEXT_HEADER, DATA_HOMES };
+
+static struct address in_next_slot(size_t member)
+{
+	return (struct address){ SLOTS, NEXT_HEADER, 0, (int32_t)member };
+}
+
+static struct address in_entry(size_t word)
+{
+	return at_register(ENTRY, (int32_t)(word * sizeof(uint64_t)));
+}
+
+static void emit_transfer(struct emitter *out, unsigned opcode, const uint8_t *target)
+{
+	emit_opcode(out, 0, opcode, 0, sizeof(int32_t));
+	out->at -= sizeof(int32_t);
+	emit_int32(out, target - (out->at + sizeof(int32_t)));
+}
+
+/* `how` is GROUP_5_CALL or GROUP_5_JMP. */
+static void write_c_call(struct emitter *out, unsigned how, uintptr_t function)
+{
+	emit_move(out, RDI, MODEL);
+	emit_move(out, RSI, ENTRY);
+	emit_move_constant(out, RAX, function);
+	emit_on_register(out, NARROW, OPCODE_GROUP_5, how, RAX);
+}
+
+static void write_c_call_with_uses(struct emitter *out, uintptr_t function)
+{
+	emit_store(out, IN_MODEL(next_use), NEXT_USE);
+	write_c_call(out, GROUP_5_CALL, function);
+	emit_load(out, NEXT_USE, IN_MODEL(next_use));
+}
+
+static void write_dispatch(struct emitter *out)
+{
+	emit_load(out, NEXT_HEADER, in_entry(0));
+	emit_jump_through(out, in_next_slot(offsetof(struct unit_slot, routine)));
+}
+
+static void tell_listener(struct model *model, const uint64_t *entry)
+{
+	const struct unit *unit = entry_unit(model->options.slots, entry);
+
+	model->options.listener->ran(model, unit, unit->step_count);
+}
+
+static void write_thunks(struct replayer *replayer, struct emitter *out)
+{
+	const uintptr_t others[THUNK_COUNT] = {
+		[THUNK_PREDICT] = (uintptr_t)branches_predict,
+		[THUNK_TURN] = (uintptr_t)branches_turn,
+		[THUNK_MISPREDICT] = (uintptr_t)branches_mispredict,
+		[THUNK_LISTEN] = (uintptr_t)tell_listener,
+	};
+
+	for (size_t i = 0; i < THUNK_COUNT; i++) {
+		replayer->thunks[i] = out->at;
+		if (i >= HELP_COUNT) {
+			write_c_call(out, GROUP_5_JMP, others[i]);
+			continue;
+		}
+		write_c_call_with_uses(out, (uintptr_t)check_helpers[i]);
+		emit_byte(out, OPCODE_RET);
+	}
+}
+
+/* No code here or in the translator has vectors on the stack, so its alignment does not matter. */
+void arch_start_replayer(struct replayer *replayer)
+{
+	struct emitter out = { replayer->end };
+
+	replayer->replay = (__typeof__(replayer->replay))(uintptr_t)out.at;
+	for (size_t i = 0; i < COUNT_OF(preserved); i++)
+		emit_push(&out, preserved[i]);
+	emit_move(&out, MODEL, RDI);
+	emit_move(&out, ENTRY, RSI);
+	emit_load(&out, NEXT_USE, IN_MODEL(next_use));
+	emit_load(&out, SLOTS, IN_MODEL(options.slots));
+	emit_lea(&out, DATA_HOMES, IN_MODEL(data.homes));
+	write_dispatch(&out);
+
+	replayer->last_routine = out.at;
+	emit_store(&out, IN_MODEL(next_use), NEXT_USE);
+	for (size_t i = COUNT_OF(preserved); i-- > 0;)
+		emit_pop(&out, preserved[i]);
+	emit_byte(&out, OPCODE_RET);
+
+	replayer->plain_routine = out.at;
+	write_c_call_with_uses(&out, (uintptr_t)replayer->run_plainly);
+	emit_move(&out, ENTRY, RAX);
+	write_dispatch(&out);
+	write_thunks(replayer, &out);
+	replayer->end = out.at;
+}
+
+/* On `condition`, what is written to `rare` next runs, until end_rare() says where to go on. */
+static void begin_rare(struct routine *routine, unsigned condition)
+{
+	emit_transfer(&routine->out, OPCODE_JCC | condition, routine->rare.at);
+}
+
+static void write_help(const struct routine *routine, struct emitter *out, unsigned thunk,
+		       uint32_t argument)
+{
+	emit_move_constant(out, RDX, argument);
+	emit_transfer(out, OPCODE_CALL, routine->replayer->thunks[thunk]);
+}
+
+static void end_rare(struct routine *routine, unsigned thunk, uint32_t argument)
+{
+	write_help(routine, &routine->rare, thunk, argument);
+	emit_transfer(&routine->rare, OPCODE_JMP, routine->out.at);
+}
+
+/* A displacement beside a register is an instruction's own, moved by some pushes at most. */
+static void write_place(struct emitter *out, enum reg to, struct access place)
+{
+	if (place.word && fits_int32(place.displacement)) {
+		emit_load(out, to, in_entry(place.word));
+		if (place.displacement)
+			emit_arithmetic(out, WIDE, GROUP_1_ADD, to, (int32_t)place.displacement);
+		return;
+	}
+	emit_move_constant(out, to, (uint64_t)place.displacement);
+	if (place.word)
+		emit_access(out, WIDE, OPCODE_ADD_FROM, to, in_entry(place.word));
+}
+
+/* Each returns where the line's time of use is. */
+static struct address write_fixed_test(struct emitter *out, size_t homes, uint64_t address,
+				       struct cache_shape shape)
+{
+	size_t home = homes + address / shape.line % HOME_COUNT * sizeof(struct resident);
+
+	emit_arithmetic_at(out, NARROW, GROUP_1_CMP,
+			   at_register(MODEL, (int32_t)home + TELLING_BYTES_AT),
+			   (int32_t)(address >> 8 * TELLING_BYTES_AT));
+	return at_register(MODEL, (int32_t)(home + offsetof(struct resident, used_at)));
+}
+
+/* The home of the first byte must hold the line of the last. */
+static struct address write_moving_test(struct emitter *out, struct access place,
+					struct cache_shape shape)
+{
+	unsigned shift = (unsigned)__builtin_ctz(shape.line) - RESIDENT_SHIFT;
+
+	write_place(out, RAX, place);
+	emit_lea(out, RDX, at_register(RAX, place.reach));
+	if (shift) {
+		emit_on_register(out, NARROW, OPCODE_GROUP_2, GROUP_2_SHR, RAX);
+		emit_byte(out, shift);
+	}
+	emit_arithmetic(out, WIDE, GROUP_1_OR, RDX, (int32_t)shape.line - 1);
+	emit_arithmetic(out, NARROW, GROUP_1_AND, RAX, (HOME_COUNT - 1) << RESIDENT_SHIFT);
+	emit_access(out, WIDE, OPCODE_COMPARE, RDX, at_sum(DATA_HOMES, RAX));
+	return (struct address){ DATA_HOMES, RAX, 0, offsetof(struct resident, used_at) };
+}
+
+/* An empty home would pass for one of the lowest lines. */
+static bool suits_fixed_test(struct access place, struct cache_shape shape)
+{
+	uint64_t address = (uint64_t)place.displacement;
+
+	return !place.word && address >> 8 * TELLING_BYTES_AT && !(address >> 48) &&
+	       address % shape.line + place.reach < shape.line;
+}
+
+static void renew_time(struct routine *routine)
+{
+	if (routine->stamped)
+		emit_on_register(&routine->out, WIDE, OPCODE_GROUP_5, GROUP_5_INC, NEXT_USE);
+	routine->stamped = 0;
+}
+
+/* Help uses times of its own, from NEXT_USE on, in the check's cache. */
+static void write_check(struct routine *routine, const struct check *check)
+{
+	enum cache_level level = check->help == HELP_FETCH ? CACHE_I1 : CACHE_D1;
+	struct cache_shape shape = routine->replayer->options->setup.caches[level];
+	bool is_fixed = suits_fixed_test(check->place, shape);
+	struct emitter *out = &routine->out;
+
+	if (routine->stamped >> level & 1)
+		renew_time(routine);
+	if (check->always_fails || (level == CACHE_I1 && !is_fixed)) {
+		write_place(out, RCX, check->place);
+		write_help(routine, out, check->help, check->argument);
+		return;
+	}
+
+	size_t homes = level == CACHE_I1 ? offsetof(struct model, code.homes)
+					 : offsetof(struct model, data.homes);
+	struct address used_at =
+		is_fixed ? write_fixed_test(out, homes, (uint64_t)check->place.displacement, shape)
+			 : write_moving_test(out, check->place, shape);
+
+	begin_rare(routine, CONDITION_NOT_EQUAL);
+	emit_store(out, used_at, NEXT_USE);
+	routine->stamped |= 1U << level;
+	if (check->help != HELP_GROUP)
+		write_place(&routine->rare, RCX, check->place);
+	end_rare(routine, check->help, check->argument);
+}
+
+static struct address at_target(void)
+{
+	return in_next_slot(offsetof(struct unit_slot, signature));
+}
+
+static void write_prediction(struct routine *routine)
+{
+	uint32_t key = branch_key(unit_end(routine->unit));
+	struct address usual = IN_MODEL(predictor.usual);
+
+	usual.displacement += (int32_t)(key % GUESS_TABLE_SIZE * sizeof(uint32_t));
+	emit_access(&routine->out, NARROW, OPCODE_LOAD, RCX, at_target());
+	emit_access(&routine->out, NARROW, OPCODE_LEA, RAX,
+		    at_register(RCX, (int32_t)(guess_tag(key) | GUESS_STEADY)));
+	emit_access(&routine->out, NARROW, OPCODE_COMPARE, RAX, usual);
+	begin_rare(routine, CONDITION_NOT_EQUAL);
+	end_rare(routine, THUNK_PREDICT, key);
+}
+
+static void write_stack_move(struct routine *routine, bool calls)
+{
+	struct emitter *out = &routine->out;
+	struct address top = IN_MODEL(predictor.returns);
+
+	top.index = RAX;
+	emit_access(out, NARROW, OPCODE_LOAD_BYTE, RAX, IN_MODEL(predictor.top));
+	if (!calls)
+		emit_access(out, NARROW, OPCODE_LOAD, RCX, top);
+	emit_opcode(out, 0, OPCODE_ADD_TO_AL, calls ? sizeof(uint64_t) : -sizeof(uint64_t), 1);
+	emit_access(out, NARROW, OPCODE_STORE_BYTE, RAX, IN_MODEL(predictor.top));
+	if (calls) {
+		emit_store_constant(out, NARROW, top, target_signature(unit_end(routine->unit)));
+	} else if (!(routine->unit->flow & FLOW_UNSEEN)) {
+		emit_access(out, NARROW, OPCODE_COMPARE, RCX, at_target());
+		begin_rare(routine, CONDITION_NOT_EQUAL);
+		end_rare(routine, THUNK_MISPREDICT, 0);
+	}
+}
+
+static void write_turn(struct routine *routine)
+{
+	const struct unit *unit = routine->unit;
+	struct address nap = IN_MODEL(loops.naps);
+
+	nap.displacement += (int32_t)(loop_index(unit_end(unit)) * sizeof(int32_t));
+	emit_access(&routine->out, NARROW, OPCODE_GROUP_5, GROUP_5_DEC, nap);
+	begin_rare(routine, CONDITION_SIGN);
+	emit_move_constant(&routine->rare, RCX, unit_share(unit, MODEL_TICKS, unit->step_count));
+	end_rare(routine, THUNK_TURN, (uint32_t)unit_progress(unit, unit->step_count));
+}
+
+static void write_sum(struct emitter *out, struct address sum, uint64_t amount)
+{
+	if (amount)
+		emit_arithmetic_at(out, WIDE, GROUP_1_ADD, sum, (int32_t)amount);
+}
+
+static void write_ending(struct routine *routine, const struct routine_report *report)
+{
+	const struct unit *unit = routine->unit;
+	unsigned parts = routine->replayer->options->parts;
+	struct emitter *out = &routine->out;
+
+	if (parts & PART_TIME) {
+		write_sum(out, IN_MODEL(counts[MODEL_TICKS]),
+			  unit_share(unit, MODEL_TICKS, unit->step_count));
+		write_sum(out, IN_MODEL(progress), unit_progress(unit, unit->step_count));
+	}
+	if (parts & PART_ACCESSES) {
+		write_sum(out, IN_MODEL(counts[MODEL_LOADS]),
+			  unit_share(unit, MODEL_LOADS, unit->step_count));
+		write_sum(out, IN_MODEL(counts[MODEL_STORES]),
+			  unit_share(unit, MODEL_STORES, unit->step_count));
+	}
+	for (size_t i = 0; i < report->sum_count; i++)
+		write_sum(out, at_thread(report->sums[i].offset), report->sums[i].amount);
+	if (report->calls_listener)
+		emit_transfer(out, OPCODE_CALL, routine->replayer->thunks[THUNK_LISTEN]);
+	emit_arithmetic(out, WIDE, GROUP_1_ADD, ENTRY, in_entry(unit->word_count).displacement);
+	emit_jump_through(out, in_next_slot(offsetof(struct unit_slot, routine)));
+}
+
+/* Each way of a conditional branch gets an ending, whose jump then has only one target. */
+const void *arch_write_routine(struct replayer *replayer, const struct unit *unit,
+			       const struct routine_report *report)
+{
+	struct routine routine = { { replayer->end }, { replayer->rare_end }, replayer, unit };
+	const void *start = replayer->end;
+	struct check_list checks;
+	uint8_t *falls_through = NULL;
+
+	emit_load(&routine.out, NEXT_HEADER, in_entry(unit->word_count));
+	checks_list(&checks, replayer->options, unit);
+	for (size_t i = 0; i < checks.count; i++)
+		write_check(&routine, &checks.items[i]);
+	renew_time(&routine);
+	if (unit->flow & FLOW_PREDICTED)
+		write_prediction(&routine);
+	if (unit->flow & (FLOW_CALLS | FLOW_RETURNS))
+		write_stack_move(&routine, unit->flow & FLOW_CALLS);
+	if (unit->flow & FLOW_CONDITIONAL) {
+		emit_arithmetic_at(&routine.out, NARROW, GROUP_1_CMP, at_target(),
+				   (int32_t)target_signature(unit_end(unit)));
+		falls_through = emit_short_jump(&routine.out, OPCODE_JCC_SHORT | CONDITION_EQUAL);
+	}
+	if ((unit->flow & FLOW_BACKWARD) && (replayer->options->parts & PART_TIME))
+		write_turn(&routine);
+	write_ending(&routine, report);
+	if (falls_through) {
+		land_jump(&routine.out, falls_through);
+		write_ending(&routine, report);
+	}
+	replayer->end = routine.out.at;
+	replayer->rare_end = routine.rare.at;
+	return start;
+}

@@ -1,0 +1,43 @@
+/*
+ * Routines that run entries of a trace through a model, as model_run_entry() would. Each is made
+ * for one unit, does inline what happens when all hits and is foreseen, and jumps to the next's.
+ */
+#pragma once
+
+#include "model/model.h"
+
+enum {
+	ROUTINE_BYTE_LIMIT = 8 << 10, /* in each of the two areas */
+	THREAD_SUM_LIMIT = 3,
+};
+
+/* What the routines of one process have in common. */
+struct replayer {
+	const struct model_options *options;
+	uint8_t *end;      /* this and the next: where the next routine goes, and its rarer paths */
+	uint8_t *rare_end; /* within 2 GiB of all the others */
+
+	/* The caller sets the above and this. It is for a unit that has no routine, and runs it. */
+	const uint64_t *(*run_plainly)(struct model *model, const uint64_t *entry);
+
+	void (*replay)(struct model *model, const uint64_t *entry); /* these are for the options */
+	const void *last_routine;
+	const void *plain_routine; /* it calls run_plainly() */
+	const uint8_t *thunks[8];  /* the architecture's */
+};
+
+/* What a routine does in place of the listener's ran(). */
+struct routine_report {
+	bool calls_listener;
+	size_t sum_count;
+	struct thread_sum {
+		int32_t offset; /* of an int64_t, from the thread */
+		uint32_t amount;
+	} sums[THREAD_SUM_LIMIT];
+};
+
+/* Writes what the routines share, and fills in the rest of the struct. */
+void arch_start_replayer(struct replayer *replayer);
+
+const void *arch_write_routine(struct replayer *replayer, const struct unit *unit,
+			       const struct routine_report *report);
