@@ -1,6 +1,6 @@
 #include "model/branches.h"
 
-void branches_mispredict(struct model *model, const uint64_t *entry)
+__attribute__((noinline)) void branches_mispredict(struct model *model, const uint64_t *entry)
 {
 	struct spot at = { entry, entry_unit(model->options.slots, entry)->step_count - 1U };
 	uint64_t ticks = model->parameters->misprediction;
@@ -14,26 +14,17 @@ void branches_mispredict(struct model *model, const uint64_t *entry)
 	model_count(model, at, MODEL_TICKS, ticks);
 }
 
-/* A conditional branch that has not been seen is expected to fall through. */
-__attribute__((noinline)) static void learn(struct model *model, const uint64_t *entry,
-					    uint32_t key, uint32_t target)
+void branches_learn_way(struct model *model, const uint64_t *entry, uint32_t key, unsigned taken)
 {
-	uint32_t if_unknown = UINT32_MAX;
-
-	if (!predictor_knows(&model->predictor, key)) {
-		const struct unit *unit = entry_unit(model->options.slots, entry);
-
-		if (unit->flow & FLOW_CONDITIONAL)
-			if_unknown = target_signature(unit_end(unit));
-	}
-	if (!predictor_learn(&model->predictor, key, target, if_unknown))
+	if (!predictor_learn_way(&model->predictor, key, taken))
 		branches_mispredict(model, entry);
 }
 
-void branches_predict(struct model *model, const uint64_t *entry, uint32_t key, uint32_t target)
+void branches_learn_target(struct model *model, const uint64_t *entry, uint32_t key,
+			   uint16_t target)
 {
-	if (!predictor_recalls(&model->predictor, key, target))
-		learn(model, entry, key, target);
+	if (!predictor_learn_target(&model->predictor, key, target))
+		branches_mispredict(model, entry);
 }
 
 /* `progress` and `ticks` are the unit's. */
@@ -49,21 +40,24 @@ void branches_turn(struct model *model, const uint64_t *entry, uint32_t progress
 		    loops_turn(&model->loops, model->parameters, &model->history, &now));
 }
 
-void branches_run(struct model *model, const uint64_t *entry, uint32_t target)
+void branches_run(struct model *model, const uint64_t *entry, uint16_t target)
 {
 	const struct unit *unit = entry_unit(model->options.slots, entry);
 	struct predictor *predictor = &model->predictor;
-	uint32_t key = branch_key(unit_end(unit)), onward = target_signature(unit_end(unit));
+	uint32_t key = branch_key(unit_end(unit));
+	uint16_t onward = target_signature(unit_end(unit));
+	bool taken = target != onward || !(unit->flow & FLOW_CONDITIONAL);
 
-	if ((unit->flow & FLOW_PREDICTED) && !predictor_is_steady(predictor, key, target))
-		branches_predict(model, entry, key, target);
+	if ((unit->flow & FLOW_CONDITIONAL) && !predictor_is_steady(predictor, key, taken))
+		branches_learn_way(model, entry, key, taken);
+	if ((unit->flow & FLOW_COMPUTED) && !predictor_has_steady_target(predictor, key, target))
+		branches_learn_target(model, entry, key, target);
 	if (unit->flow & FLOW_CALLS)
 		predictor_call(predictor, onward);
 	if ((unit->flow & FLOW_RETURNS) && predictor_return(predictor) != target &&
 	    !(unit->flow & FLOW_UNSEEN))
 		branches_mispredict(model, entry);
-	if ((unit->flow & FLOW_BACKWARD) && (model->options.parts & PART_TIME) &&
-	    (target != onward || !(unit->flow & FLOW_CONDITIONAL)) &&
+	if ((unit->flow & FLOW_BACKWARD) && (model->options.parts & PART_TIME) && taken &&
 	    loops_are_watching(&model->loops, unit_end(unit)))
 		branches_turn(model, entry, (uint32_t)unit_progress(unit, unit->step_count),
 			      (uint32_t)unit_share(unit, MODEL_TICKS, unit->step_count));

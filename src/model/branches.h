@@ -4,9 +4,11 @@
 #include "model/model.h"
 
 /* `target` is the signature of where it went. */
-void branches_run(struct model *model, const uint64_t *entry, uint32_t target);
+void branches_run(struct model *model, const uint64_t *entry, uint16_t target);
 
 /* The rarer parts of that: for a branch that is not steady, a loop that is awake, and a miss. */
-void branches_predict(struct model *model, const uint64_t *entry, uint32_t key, uint32_t target);
+void branches_learn_way(struct model *model, const uint64_t *entry, uint32_t key, unsigned taken);
+void branches_learn_target(struct model *model, const uint64_t *entry, uint32_t key,
+			   uint16_t target);
 void branches_turn(struct model *model, const uint64_t *entry, uint32_t progress, uint32_t ticks);
 void branches_mispredict(struct model *model, const uint64_t *entry);

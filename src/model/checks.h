@@ -1,7 +1,7 @@
 /*
  * A unit's fetches and accesses as a list of checks, for an architecture to make a routine of. A
- * check finds its bytes in one line that is at home, and sets that line's time of use; or else it
- * calls for help. Together they leave the caches as memory_run_steps() would.
+ * check finds its bytes in one line, in the way of its hint, and sets that line's time of use; or
+ * else it calls for help. Together they leave the caches as memory_run_steps() would.
  */
 #pragma once
 

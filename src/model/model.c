@@ -15,15 +15,15 @@ static size_t lay_out(struct model *model, const struct model_options *options)
 	const struct model_parameters *parameters = model_parameters(options->setup.version);
 	const struct cache_shape *shapes = options->setup.caches;
 	size_t used = sizeof(*model);
-	void *code = take((char *)model, &used, first_level_size(shapes[CACHE_I1]));
-	void *data = take((char *)model, &used, first_level_size(shapes[CACHE_D1]));
+	size_t code_size = first_level_size(shapes[CACHE_I1]);
+	char *code = take((char *)model, &used, code_size + first_level_size(shapes[CACHE_D1]));
 	void *pages = take((char *)model, &used, lru_size(parameters->pages));
 	void *last = take((char *)model, &used,
 			  options->parts & PART_LAST ? lru_size(shapes[CACHE_LL]) : 0);
 
 	if (model) {
 		first_level_start(&model->code, code, shapes[CACHE_I1]);
-		first_level_start(&model->data, data, shapes[CACHE_D1]);
+		first_level_start(&model->data, code + code_size, shapes[CACHE_D1]);
 		model->pages = lru_in(pages, parameters->pages);
 		model->last = lru_in(last, shapes[CACHE_LL]);
 		model->parameters = parameters;

@@ -65,7 +65,7 @@ struct model {
 	struct streams streams;
 	struct history history;
 	struct loops loops;
-	struct first_level code, data;
+	struct first_level code, data; /* the ways of the one end where those of the other start */
 };
 
 /* How the last entry of a piece ends. */

@@ -37,7 +37,7 @@ enum operation_class {
 };
 
 enum flow {
-	FLOW_PREDICTED = 1 << 0, /* it is conditional, or its target is computed */
+	FLOW_COMPUTED = 1 << 0, /* a jump or a call through a register or memory */
 	FLOW_CONDITIONAL = 1 << 1,
 	FLOW_BACKWARD = 1 << 2, /* a direct jump, to itself or before */
 	FLOW_CALLS = 1 << 3,

@@ -1,101 +1,115 @@
 /*
- * Predicts where a branch goes, so one mechanism serves conditional and indirect ones. A branch
- * that has long gone one way is steady, and stays out of the history. For the others, a guess made
- * after the same last 32 outcomes goes before one after the same 8, and that before the usual way.
+ * A conditional branch has a habit, and counters chosen by the last 16 outcomes say when it will
+ * break it. An indirect one goes where it went after the same few targets, or else where it last
+ * did. A branch that has long gone one way is steady, and stays out of the history.
  */
 #pragma once
 
 #include "model/hash.h"
 
 enum {
-	GUESS_TABLE_SIZE = 1 << 14,
+	HABIT_COUNT = 1 << 16,
+	COUNTER_COUNT = 1 << 16,
+	TARGET_COUNT = 1 << 12,
 	RETURN_STACK_DEPTH = 32,
-	BITS_PER_OUTCOME = 2,
 
-	/* A guess is a word: a tag, a target's signature, and how often that has been right. */
-	GUESS_SURE = 3, /* the most for one from history, or for a usual way that has failed */
-	GUESS_STEADY = 31,
-	GUESS_TARGET_SHIFT = 5,
-	GUESS_TAG_SHIFT = 21,
+	/* A habit is a way to go, in the lowest bit, and above that how well it has held. */
+	STEADY = 2 * 23,
+	SHAKEN = 2 * 7, /* the most that it keeps when it is broken */
 };
 
-/* All zeroes knows nothing. */
+/* All zeroes knows nothing, and expects each conditional branch to fall through. */
 struct predictor {
-	uint64_t history;
-	uint8_t top; /* in bytes, into the next, so that it wraps around by itself */
-	uint64_t returns[RETURN_STACK_DEPTH]; /* signatures */
-	uint32_t usual[GUESS_TABLE_SIZE];
-	uint32_t after_few[GUESS_TABLE_SIZE];
-	uint32_t after_many[GUESS_TABLE_SIZE];
+	uint32_t outcomes; /* of conditional branches, a bit each */
+	uint8_t top;       /* in bytes, into `returns`, so that it wraps around by itself */
+	uint64_t path;     /* of indirect ones */
+	uint64_t returns[RETURN_STACK_DEPTH];
+	struct last_target {
+		uint16_t signature;
+		uint16_t repeats;
+	} last_targets[TARGET_COUNT];
+	struct path_target {
+		uint16_t signature;
+		uint8_t tag;
+		uint8_t trust;
+	} path_targets[TARGET_COUNT];
+	uint8_t habits[HABIT_COUNT];
+	uint8_t breaks[COUNTER_COUNT]; /* from 2 up, the habit is expected to break */
 };
 
 /* Targets within the same 64 KiB never share one. */
-static inline uint32_t target_signature(uint64_t target)
+static inline uint16_t target_signature(uint64_t target)
 {
-	return (uint32_t)(uint16_t)(target + digest(target >> 16)) << GUESS_TARGET_SHIFT;
+	return (uint16_t)(target + digest(target >> 16));
 }
 
-/* `end` is the address after the branch. The high bits are its tag, and the low ones its place. */
+/* `end` is the address after the branch. Neighbours never share a habit. */
 static inline uint32_t branch_key(uint64_t end)
 {
-	return digest(end) | 1U << 31;
+	return (uint32_t)(end / 2 + digest(end / 2 / HABIT_COUNT)) % HABIT_COUNT;
 }
 
-static inline uint32_t guess_tag(uint32_t key)
+/* If so, it was foreseen, and there is nothing to learn. */
+static inline bool predictor_is_steady(const struct predictor *predictor, uint32_t key, bool taken)
 {
-	return key >> GUESS_TAG_SHIFT << GUESS_TAG_SHIFT;
+	return predictor->habits[key] == STEADY + taken;
 }
 
-static inline bool predictor_knows(const struct predictor *predictor, uint32_t key)
+/* For one that is not. True if it was foreseen. Outcomes are random, so this does not branch. */
+static inline bool predictor_learn_way(struct predictor *predictor, uint32_t key, unsigned taken)
 {
-	return guess_tag(predictor->usual[key % GUESS_TABLE_SIZE]) == guess_tag(key);
+	static const uint8_t counted[2][4] = { { 0, 0, 1, 2 }, { 1, 2, 3, 3 } };
+	uint8_t *breaks =
+		&predictor->breaks[(predictor->outcomes ^ scramble(key) >> 48) % COUNTER_COUNT];
+	unsigned habit = predictor->habits[key], broke = (habit ^ taken) & 1, count = *breaks;
+	unsigned way = habit & 1, held = habit - way;
+	unsigned shaken = held ? MIN(held, SHAKEN + 2U) - 2 + way : taken;
+
+	predictor->habits[key] = (uint8_t)(habit + 2 + (-broke & (shaken - habit - 2)));
+	predictor->outcomes = predictor->outcomes * 2 + taken;
+	*breaks = counted[broke][count];
+	return count / 2 == broke;
 }
 
-/* If so, the prediction was right, and there is nothing to learn. */
-static inline bool predictor_is_steady(const struct predictor *predictor, uint32_t key,
-				       uint32_t target)
+static inline bool predictor_has_steady_target(const struct predictor *predictor, uint32_t key,
+					       uint16_t target)
 {
-	return predictor->usual[key % GUESS_TABLE_SIZE] == (guess_tag(key) | target | GUESS_STEADY);
+	const struct last_target *last = &predictor->last_targets[key % TARGET_COUNT];
+
+	return last->signature == target && last->repeats == STEADY;
 }
 
-/* Where the guess for a branch is kept, after some history, and the tag that it has there. */
-struct guess_place {
-	uint32_t index;
-	uint32_t tag;
-};
-
-static inline struct guess_place guess_place_for(uint32_t key, uint64_t history)
+/* For one that has not. True if it was foreseen. */
+static inline bool predictor_learn_target(struct predictor *predictor, uint32_t key,
+					  uint16_t target)
 {
-	uint64_t mixed = scramble(history ^ history >> 29 ^ (uint64_t)key << 20);
+	enum {
+		BITS_PER_TARGET = 11, /* so the path is of six */
+		RECENT_OUTCOMES = 0xf,
+		MOST_TRUST = 2,
+	};
+	uint64_t mixed =
+		scramble(predictor->path ^ (predictor->outcomes & RECENT_OUTCOMES) << 16 ^ key);
+	struct path_target *guess =
+		&predictor->path_targets[mixed / (UINT64_MAX / TARGET_COUNT + 1)];
+	struct last_target *last = &predictor->last_targets[key % TARGET_COUNT];
+	uint8_t tag = (uint8_t)(mixed >> 40);
+	bool is_own = guess->tag == tag, is_right = is_own && guess->signature == target;
+	bool repeats = last->signature == target,
+	     foreseen = is_own && guess->trust ? is_right : repeats;
 
-	return (struct guess_place){ (uint32_t)(mixed / (UINT64_MAX / GUESS_TABLE_SIZE + 1)),
-				     guess_tag((uint32_t)(mixed >> 18)) };
+	if (is_right)
+		guess->trust = MIN(guess->trust + 1, MOST_TRUST) & 3;
+	else if (guess->trust)
+		guess->trust--;
+	else
+		*guess = (struct path_target){ target, tag };
+	*last = (struct last_target){ target, (uint16_t)((last->repeats + 1) * repeats) };
+	predictor->path = predictor->path << BITS_PER_TARGET ^ target;
+	return foreseen;
 }
 
-static inline void predictor_remember(struct predictor *predictor, uint32_t target)
-{
-	predictor->history = predictor->history << BITS_PER_OUTCOME ^ scramble(target) >> 56;
-}
-
-/* For one that is not steady: whether the long history is sure of it. Then that is all it needs. */
-static inline bool predictor_recalls(struct predictor *predictor, uint32_t key, uint32_t target)
-{
-	struct guess_place place = guess_place_for(key, predictor->history);
-
-	if (predictor->after_many[place.index] != (place.tag | target | GUESS_SURE))
-		return false;
-	predictor_remember(predictor, target);
-	return true;
-}
-
-/*
- * For all other branches. True if it went as foreseen. Targets are signatures; `if_unknown` is the
- * guess for a branch that has not been seen.
- */
-bool predictor_learn(struct predictor *predictor, uint32_t key, uint32_t target,
-		     uint32_t if_unknown);
-
-static inline void predictor_call(struct predictor *predictor, uint32_t return_signature)
+static inline void predictor_call(struct predictor *predictor, uint16_t return_signature)
 {
 	predictor->top = (uint8_t)(predictor->top + sizeof(uint64_t));
 	predictor->returns[predictor->top / sizeof(uint64_t)] = return_signature;

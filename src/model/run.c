@@ -22,7 +22,7 @@ const uint64_t *model_run_entry(struct model *model, const uint64_t *entry)
 
 	memory_run_steps(model, entry, unit->step_count);
 	if (unit->flow)
-		branches_run(model, entry, target->signature);
+		branches_run(model, entry, (uint16_t)target->signature);
 	add_up(model, unit, unit->step_count);
 	return next;
 }

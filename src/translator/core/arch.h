@@ -79,6 +79,15 @@ uint64_t arch_recover_registers(const struct thread *thread, struct mark mark, u
 /* Likewise its stack, for a block that is not to be finished. */
 void arch_recover_stack(const struct whereabouts *found);
 
+/*
+ * With process.wants.trace, translated code keeps thread.trace_head in a register. These move it
+ * there and back, in thread.registers. It is there outside blocks, and at most marks.
+ */
+void arch_take_trace_head(struct thread *thread);
+void arch_give_trace_head(struct thread *thread);
+bool arch_holds_trace_head(struct mark mark);
+void arch_set_trace_limit(struct thread *thread, const uint64_t *limit);
+
 /* Paired calls and returns. */
 
 bool arch_can_pair_calls(void);

@@ -96,20 +96,9 @@ struct branch_log {
 
 /*
  * A block that is traced takes its entry's room, and writes the header, before its first step. One
- * that checks for room calls ran_out() before that, if the head has reached TRACE_FULL.
+ * that checks for room calls ran_out() before that, if the head has reached its limit.
  */
-enum {
-	TRACE_FULL = 1 << 16,
-	TRACE_SLACK = 32 << 10,
-};
-
-struct trace_log {
-	uint64_t head; /* in bytes, from `words` */
-	uint64_t words[(TRACE_FULL + TRACE_SLACK) / sizeof(uint64_t)];
-};
-
 struct trace_plan {
-	int32_t log; /* its offset from the thread */
 	uint32_t header;
 	bool checks_room;
 	struct capture_list captures;

@@ -78,7 +78,14 @@ static bool leave_midway(struct thread *thread, enum exit_kind kind, uint64_t ad
 	struct whereabouts found;
 
 	locate(thread, address, &found);
+
+	bool held_head = arch_holds_trace_head(found.mark);
+
+	if (held_head)
+		arch_give_trace_head(thread);
 	if (kind == EXIT_ALARM && !answer_alarm(thread, &found)) {
+		if (held_head)
+			arch_take_trace_head(thread);
 		thread->resume = address;
 		return false;
 	}
@@ -102,9 +109,15 @@ static bool read_exit(struct thread *thread, struct departure *departure)
 	departure->block = NULL;
 	departure->form = FORM_PLAIN;
 	departure->generation = cache.generation;
-	switch (kind) {
-	case EXIT_NONE:
+	if (kind == EXIT_NONE)
 		return true;
+	if (kind > EXIT_SIDE)
+		return leave_midway(thread, kind, (uint64_t)cache.code + argument, departure);
+	if (kind == EXIT_INTERRUPTED && cache_holds(thread->resume))
+		return leave_midway(thread, kind, thread->resume, departure);
+	if (process.wants.trace)
+		arch_give_trace_head(thread);
+	switch (kind) {
 	case EXIT_TAKEN:
 	case EXIT_NEXT:
 		leave_by_link(thread, &cache.blocks[argument],
@@ -119,13 +132,9 @@ static bool read_exit(struct thread *thread, struct departure *departure)
 		if (!arch_is_address(thread->pc) && thread->last_indirect)
 			take_back_branch(thread);
 		return true;
-	case EXIT_INTERRUPTED:
-		if (cache_holds(thread->resume))
-			return leave_midway(thread, kind, thread->resume, departure);
+	default:
 		arch_abandon_lookup(thread);
 		return true;
-	default:
-		return leave_midway(thread, kind, (uint64_t)cache.code + argument, departure);
 	}
 }
 
@@ -240,6 +249,8 @@ void dispatch(struct thread *thread)
 		else if (thread->obstacle || arch_needs_processor(thread))
 			system_go_native(thread);
 		else if (enter(thread, &departure))
-			return;
+			break;
 	}
+	if (process.wants.trace)
+		arch_take_trace_head(thread);
 }

@@ -34,7 +34,7 @@ struct process {
 		bool file_names;    /* mapping.file */
 		bool data_mappings; /* to hear of files that are not mapped as code */
 		bool fatal_signals; /* to hear of every signal that ends a process */
-		bool thread_data;   /* that member of a thread */
+		bool trace;         /* the trace_head and the thread_data of each thread */
 	} wants;
 };
 

@@ -57,6 +57,8 @@ struct thread {
 	uint64_t hooked_pc;            /* a hook has fired here, and the code has not run yet */
 	uint64_t hooked_sp;
 	uint64_t thread_data; /* where the program's thread-local storage is */
+	uint64_t *trace_head; /* where the next entry goes; stale while a register has it */
+	uint64_t trace_limit; /* the architecture's form of where the trace is full */
 
 	/* What follows is kept when the memory is reused for another thread. */
 	_Atomic bool in_use;

@@ -4,27 +4,25 @@
  */
 #include <sys/mman.h>
 
+#include "translator/core/arch.h"
 #include "translator/core/cache.h"
 #include "translator/tools/model_counts.h"
 #include "translator/tools/routines.h"
 #include "translator/tools/vdso.h"
 
 enum {
-	PIECE_WORDS = 4096,
+	PIECE_WORDS = 32768,
 	/* A byte of code can add three words, and the log's slack takes what this much does. */
 	UNCHECKED_BYTES = 1024,
+	SLACK_WORDS = UNCHECKED_BYTES * 3 + 2 * (CAPTURE_LIMIT + 1) + 1,
 };
-
-_Static_assert((UNCHECKED_BYTES * 3 + 2 * (CAPTURE_LIMIT + 1)) * sizeof(uint64_t) <= TRACE_SLACK,
-	       "code that does not check for room cannot overrun the log");
 
 struct tracing {
 	void *memory;        /* for the model; the next thread to have this part gets it too */
 	struct model *model; /* NULL until it is needed */
 	struct model_counts counts;
-	uint64_t piece_start; /* as the log's head has it */
 	struct piece_end end;
-	struct trace_log log;
+	uint64_t log[PIECE_WORDS + SLACK_WORDS];
 };
 
 static struct model_options options;
@@ -36,19 +34,15 @@ static struct tracing *tracing_of(const struct thread *thread)
 	return thread_part(thread, tracing_offset);
 }
 
-static uint64_t *word_at(struct tracing *tracing, uint64_t offset)
-{
-	return tracing->log.words + offset / sizeof(uint64_t);
-}
-
 /* Without a model to feed, strings are counted one by one, so that SIGKILL loses at most one. */
-static void begin_piece(struct tracing *tracing)
+static void begin_piece(struct thread *thread)
 {
+	struct tracing *tracing = tracing_of(thread);
 	uint64_t words =
 		options.parts == PART_STRINGS ? 1 : model_counts_headroom(&tracing->counts);
 
-	tracing->piece_start = TRACE_FULL - MAX(MIN(words, PIECE_WORDS), 1) * sizeof(uint64_t);
-	tracing->log.head = tracing->piece_start;
+	thread->trace_head = tracing->log;
+	arch_set_trace_limit(thread, tracing->log + MAX(MIN(words, PIECE_WORDS), 1));
 	tracing->end = (struct piece_end){ 0 };
 }
 
@@ -73,16 +67,15 @@ static bool has_model(struct tracing *tracing)
 static void run_piece(struct thread *thread, uint64_t pc, const uint64_t *registers)
 {
 	struct tracing *tracing = tracing_of(thread);
-	size_t count = (tracing->log.head - tracing->piece_start) / sizeof(uint64_t);
+	size_t count = (size_t)(thread->trace_head - tracing->log);
 
 	if (count && has_model(tracing)) {
 		tracing->counts.state = (struct sample){ .pc = pc, .registers = registers };
 		tracing->end.next_pc = pc;
-		model_run(tracing->model, word_at(tracing, tracing->piece_start), count,
-			  tracing->end);
+		model_run(tracing->model, tracing->log, count, tracing->end);
 		model_counts_publish(tracing->model);
 	}
-	begin_piece(tracing);
+	begin_piece(thread);
 }
 
 static void ran_out(struct thread *thread, const struct whereabouts *found, struct probe probe)
@@ -128,7 +121,7 @@ static void abandoned(struct thread *thread, const struct whereabouts *found)
 		return;
 
 	const struct unit *unit = unit_numbered(probe.word);
-	uint64_t *entry = word_at(tracing, tracing->log.head) - unit->word_count;
+	uint64_t *entry = thread->trace_head - unit->word_count;
 	const struct unit_step *step = &unit->steps[position];
 
 	tracing->end.is_midway =
@@ -155,7 +148,6 @@ static struct probe plan_trace(const struct block *block, const struct instructi
 {
 	uint32_t number = units_find(block, items, &trace->captures);
 
-	trace->log = tracing_offset + (int32_t)offsetof(struct tracing, log);
 	trace->header = number * (uint32_t)sizeof(struct unit_slot);
 	trace->checks_room =
 		always_checks || !stays_near(block) || vdso_role_of(block->pc) == VDSO_ENTRY;
@@ -182,7 +174,7 @@ static void attach(struct thread *thread)
 	counts->thread = thread;
 	memset(counts->unsampled, 0, sizeof(counts->unsampled));
 	memset(counts->distances, 0, sizeof(counts->distances));
-	begin_piece(tracing_of(thread));
+	begin_piece(thread);
 }
 
 static void drop_model(struct thread *thread)
@@ -224,7 +216,7 @@ static bool start(void)
 	}
 	always_checks = model_events_sampled() || !(options.parts & (PART_CODE | PART_BRANCHES));
 	tracing_offset = thread_reserve(sizeof(struct tracing));
-	process.wants.thread_data = true;
+	process.wants.trace = true;
 	return true;
 }
 

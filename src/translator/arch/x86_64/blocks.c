@@ -176,6 +176,7 @@ static void write_indirect(struct writer *writer, const struct instruction *item
 	borrow(writer, TARGET);
 	if (branch != PERF_BR_RET)
 		write_target_load(writer, item);
+	write_head_taking(writer);
 	borrow(writer, RCX);
 	if (probes)
 		write_run_probes(writer, *probes);
@@ -221,18 +222,18 @@ copy_ordinary(struct writer *writer, const struct instruction *item, const struc
 
 static void write_traced_copy(struct writer *writer, const struct instruction *item)
 {
-	if (writer->trace)
+	if (writer->kept)
 		write_trace_before(writer, item);
 	write_copy(writer, item);
-	if (writer->trace)
+	if (writer->kept)
 		write_trace_after(writer, item);
 }
 
-/* A block that is traced has no turns. */
+/* A process that is traced has no turns. */
 static void write_inner_steps(struct writer *writer, const struct instruction *item,
 			      const struct instruction *end)
 {
-	while (writer->trace && item < end && !writer->overflowed)
+	while (writer->kept && item < end && !writer->overflowed)
 		write_traced_copy(writer, item++);
 	while (item < end && !writer->overflowed) {
 		if (!writer->state.copying)
@@ -264,10 +265,12 @@ static void write_last_step(struct writer *writer, const struct instruction *ite
 	}
 	if (!branch && item->form <= FORM_TRAP) {
 		write_traced_copy(writer, item);
+		write_head_taking(writer);
 		write_fall_through(writer);
 		return;
 	}
 	stop_copying(writer);
+	write_head_taking(writer);
 	if (is_call(branch))
 		write_call(writer, item, false);
 	else if (!branch)
@@ -290,20 +293,19 @@ bool arch_write_block(struct block *block, const struct instruction *items, bool
 	writer_begin(&writer, block);
 	writer.trace = trace;
 	writer.items = items;
-	writer.summer = NO_REGISTER;
 	if (checked)
 		write_code_check(&writer, items);
 	if (trace)
 		write_trace_start(&writer);
 	write_inner_steps(&writer, items, items + place.position);
 	if (has_counts && !at_last) {
-		if (trace)
+		if (writer.kept)
 			write_trace_before(&writer, items + place.position);
 		write_run_probes(&writer, place);
 		give_back_some(&writer, spill_bit(RCX));
 	}
 	write_inner_steps(&writer, items + place.position, last);
-	if (trace)
+	if (writer.kept && last->form != FORM_HOOK)
 		write_trace_before(&writer, last);
 	write_last_step(&writer, last, at_last ? &place : NULL);
 	return writer_end(&writer);

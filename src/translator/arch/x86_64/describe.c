@@ -172,15 +172,15 @@ static uint8_t flow_of(const struct instruction *item)
 
 	switch (step_branch(item->step)) {
 	case PERF_BR_COND:
-		return FLOW_PREDICTED | FLOW_CONDITIONAL | backward;
+		return FLOW_CONDITIONAL | backward;
 	case PERF_BR_UNCOND:
 		return backward;
 	case PERF_BR_IND:
-		return FLOW_PREDICTED;
+		return FLOW_COMPUTED;
 	case PERF_BR_CALL:
 		return FLOW_CALLS;
 	case PERF_BR_IND_CALL:
-		return FLOW_PREDICTED | FLOW_CALLS;
+		return FLOW_COMPUTED | FLOW_CALLS;
 	case PERF_BR_RET:
 		return FLOW_RETURNS;
 	default:

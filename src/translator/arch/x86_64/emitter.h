@@ -12,6 +12,8 @@ enum opcode {
 	OPCODE_COMPARE = 0x3b,
 	OPCODE_PUSH = 0x50,
 	OPCODE_GROUP_1 = 0x81, /* in each group, the operation is in ModRM's register field */
+	OPCODE_GROUP_1_BYTE = 0x80,
+	OPCODE_SWAP_BYTES = 0x0fc8,
 	OPCODE_GROUP_1_SHORT = 0x83,
 	OPCODE_STORE_BYTE = 0x88,
 	OPCODE_GROUP_2 = 0xc1,

@@ -170,7 +170,7 @@ void arch_write_entry_block(struct block *block)
 	struct writer writer;
 
 	writer_begin(&writer, block);
-	writer.state.spilled = LOOKUP_REGISTERS;
+	writer.state.spilled |= LOOKUP_REGISTERS;
 	stand(&writer, AT_REGISTER);
 	write_target_test(&writer);
 	give_back(&writer);

@@ -25,6 +25,7 @@ enum reg {
 	NO_REGISTER = REGISTER_COUNT,
 	/* It carries an indirect branch's target. Programs seldom wait for it to be restored. */
 	TARGET = R11,
+	TRACE_HEAD = R10, /* see tracing.c */
 };
 
 enum {

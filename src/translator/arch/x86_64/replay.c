@@ -10,28 +10,21 @@
 #define NEXT_USE R12
 #define SLOTS R13
 #define NEXT_HEADER R14
-#define DATA_HOMES R15
+#define DATA_WAYS R15
 
 #define IN_MODEL(member) at_register(MODEL, (int32_t)offsetof(struct model, member))
 
 /* After those of enum check_help. */
 enum thunk {
-	THUNK_PREDICT = HELP_COUNT,
+	THUNK_WAY = HELP_COUNT,
+	THUNK_TARGET,
 	THUNK_TURN,
 	THUNK_MISPREDICT,
 	THUNK_LISTEN,
 	THUNK_COUNT,
 };
 
-enum {
-	RESIDENT_SHIFT = 4,
-	/* A home's place tells an address's low 16 bits, and these bytes of it the rest. */
-	TELLING_BYTES_AT = 2,
-};
-
-_Static_assert(sizeof(struct resident) == 1 << RESIDENT_SHIFT && HOME_COUNT >= 1 << 12 &&
-		       THUNK_COUNT <= COUNT_OF(((struct replayer *)0)->thunks),
-	       "the code below relies on these");
+_Static_assert(THUNK_COUNT <= COUNT_OF(((struct replayer *)0)->thunks), "they fit");
 
 struct routine {
 	struct emitter out;
@@ -41,7 +34,7 @@ struct routine {
 	unsigned stamped; /* a bit for each cache that has been given NEXT_USE as it stands */
 };
 
-static const enum reg preserved[] = { MODEL, ENTRY, NEXT_USE, SLOTS, NEXT_HEADER, DATA_HOMES };
+static const enum reg preserved[] = { MODEL, ENTRY, NEXT_USE, SLOTS, NEXT_HEADER, DATA_WAYS };
 
 static struct address in_next_slot(size_t member)
 {
@@ -92,7 +85,8 @@ static void tell_listener(struct model *model, const uint64_t *entry)
 static void write_thunks(struct replayer *replayer, struct emitter *out)
 {
 	const uintptr_t others[THUNK_COUNT] = {
-		[THUNK_PREDICT] = (uintptr_t)branches_predict,
+		[THUNK_WAY] = (uintptr_t)branches_learn_way,
+		[THUNK_TARGET] = (uintptr_t)branches_learn_target,
 		[THUNK_TURN] = (uintptr_t)branches_turn,
 		[THUNK_MISPREDICT] = (uintptr_t)branches_mispredict,
 		[THUNK_LISTEN] = (uintptr_t)tell_listener,
@@ -121,7 +115,7 @@ void arch_start_replayer(struct replayer *replayer)
 	emit_move(&out, ENTRY, RSI);
 	emit_load(&out, NEXT_USE, IN_MODEL(next_use));
 	emit_load(&out, SLOTS, IN_MODEL(options.slots));
-	emit_lea(&out, DATA_HOMES, IN_MODEL(data.homes));
+	emit_load(&out, DATA_WAYS, IN_MODEL(data.ways));
 	write_dispatch(&out);
 
 	replayer->last_routine = out.at;
@@ -171,43 +165,27 @@ static void write_place(struct emitter *out, enum reg to, struct access place)
 		emit_access(out, WIDE, OPCODE_ADD_FROM, to, in_entry(place.word));
 }
 
-/* Each returns where the line's time of use is. */
-static struct address write_fixed_test(struct emitter *out, size_t homes, uint64_t address,
-				       struct cache_shape shape)
+/* Leaves the way of the first byte's hint in %rax, and the last byte of the last's line in %rdx. */
+static void write_lookup_of(struct emitter *out, struct access place, struct cache_shape shape,
+			    struct address hints)
 {
-	size_t home = homes + address / shape.line % HOME_COUNT * sizeof(struct resident);
+	if (!place.word) {
+		uint64_t address = (uint64_t)place.displacement;
 
-	emit_arithmetic_at(out, NARROW, GROUP_1_CMP,
-			   at_register(MODEL, (int32_t)home + TELLING_BYTES_AT),
-			   (int32_t)(address >> 8 * TELLING_BYTES_AT));
-	return at_register(MODEL, (int32_t)(home + offsetof(struct resident, used_at)));
-}
-
-/* The home of the first byte must hold the line of the last. */
-static struct address write_moving_test(struct emitter *out, struct access place,
-					struct cache_shape shape)
-{
-	unsigned shift = (unsigned)__builtin_ctz(shape.line) - RESIDENT_SHIFT;
-
-	write_place(out, RAX, place);
-	emit_lea(out, RDX, at_register(RAX, place.reach));
-	if (shift) {
+		hints.displacement +=
+			(int32_t)(address / shape.line % HINT_COUNT * sizeof(uint32_t));
+		emit_move_constant(out, RDX, (address + place.reach) | (shape.line - 1));
+	} else {
+		write_place(out, RAX, place);
+		emit_lea(out, RDX, at_register(RAX, place.reach));
 		emit_on_register(out, NARROW, OPCODE_GROUP_2, GROUP_2_SHR, RAX);
-		emit_byte(out, shift);
+		emit_byte(out, (unsigned)__builtin_ctz(shape.line));
+		emit_arithmetic(out, WIDE, GROUP_1_OR, RDX, (int32_t)shape.line - 1);
+		emit_arithmetic(out, NARROW, GROUP_1_AND, RAX, HINT_COUNT - 1);
+		hints.index = RAX;
+		hints.shift = 2;
 	}
-	emit_arithmetic(out, WIDE, GROUP_1_OR, RDX, (int32_t)shape.line - 1);
-	emit_arithmetic(out, NARROW, GROUP_1_AND, RAX, (HOME_COUNT - 1) << RESIDENT_SHIFT);
-	emit_access(out, WIDE, OPCODE_COMPARE, RDX, at_sum(DATA_HOMES, RAX));
-	return (struct address){ DATA_HOMES, RAX, 0, offsetof(struct resident, used_at) };
-}
-
-/* An empty home would pass for one of the lowest lines. */
-static bool suits_fixed_test(struct access place, struct cache_shape shape)
-{
-	uint64_t address = (uint64_t)place.displacement;
-
-	return !place.word && address >> 8 * TELLING_BYTES_AT && !(address >> 48) &&
-	       address % shape.line + place.reach < shape.line;
+	emit_access(out, NARROW, OPCODE_LOAD, RAX, hints);
 }
 
 static void renew_time(struct routine *routine)
@@ -222,25 +200,24 @@ static void write_check(struct routine *routine, const struct check *check)
 {
 	enum cache_level level = check->help == HELP_FETCH ? CACHE_I1 : CACHE_D1;
 	struct cache_shape shape = routine->replayer->options->setup.caches[level];
-	bool is_fixed = suits_fixed_test(check->place, shape);
 	struct emitter *out = &routine->out;
+	struct address way = at_sum(DATA_WAYS, RAX);
 
 	if (routine->stamped >> level & 1)
 		renew_time(routine);
-	if (check->always_fails || (level == CACHE_I1 && !is_fixed)) {
+	if (check->always_fails) {
 		write_place(out, RCX, check->place);
 		write_help(routine, out, check->help, check->argument);
 		return;
 	}
-
-	size_t homes = level == CACHE_I1 ? offsetof(struct model, code.homes)
-					 : offsetof(struct model, data.homes);
-	struct address used_at =
-		is_fixed ? write_fixed_test(out, homes, (uint64_t)check->place.displacement, shape)
-			 : write_moving_test(out, check->place, shape);
-
+	if (level == CACHE_I1)
+		way.displacement = -(int32_t)first_level_size(shape);
+	write_lookup_of(out, check->place, shape,
+			level == CACHE_I1 ? IN_MODEL(code.hints) : IN_MODEL(data.hints));
+	emit_access(out, WIDE, OPCODE_COMPARE, RDX, way);
 	begin_rare(routine, CONDITION_NOT_EQUAL);
-	emit_store(out, used_at, NEXT_USE);
+	way.displacement += (int32_t)offsetof(struct way, used_at);
+	emit_store(out, way, NEXT_USE);
 	routine->stamped |= 1U << level;
 	if (check->help != HELP_GROUP)
 		write_place(&routine->rare, RCX, check->place);
@@ -252,18 +229,31 @@ static struct address at_target(void)
 	return in_next_slot(offsetof(struct unit_slot, signature));
 }
 
-static void write_prediction(struct routine *routine)
+static void write_way(struct routine *routine, bool taken)
 {
 	uint32_t key = branch_key(unit_end(routine->unit));
-	struct address usual = IN_MODEL(predictor.usual);
+	struct address habit = IN_MODEL(predictor.habits);
 
-	usual.displacement += (int32_t)(key % GUESS_TABLE_SIZE * sizeof(uint32_t));
-	emit_access(&routine->out, NARROW, OPCODE_LOAD, RCX, at_target());
-	emit_access(&routine->out, NARROW, OPCODE_LEA, RAX,
-		    at_register(RCX, (int32_t)(guess_tag(key) | GUESS_STEADY)));
-	emit_access(&routine->out, NARROW, OPCODE_COMPARE, RAX, usual);
+	habit.displacement += (int32_t)key;
+	emit_access(&routine->out, NARROW, OPCODE_GROUP_1_BYTE, GROUP_1_CMP, habit);
+	emit_byte(&routine->out, STEADY + taken);
 	begin_rare(routine, CONDITION_NOT_EQUAL);
-	end_rare(routine, THUNK_PREDICT, key);
+	emit_move_constant(&routine->rare, RCX, taken);
+	end_rare(routine, THUNK_WAY, key);
+}
+
+/* Both halves of a struct last_target are compared at once. */
+static void write_target(struct routine *routine)
+{
+	uint32_t key = branch_key(unit_end(routine->unit));
+	struct address last = IN_MODEL(predictor.last_targets);
+
+	last.displacement += (int32_t)(key % TARGET_COUNT * sizeof(struct last_target));
+	emit_access(&routine->out, NARROW, OPCODE_LOAD, RCX, at_target());
+	emit_access(&routine->out, NARROW, OPCODE_LEA, RAX, at_register(RCX, STEADY << 16));
+	emit_access(&routine->out, NARROW, OPCODE_COMPARE, RAX, last);
+	begin_rare(routine, CONDITION_NOT_EQUAL);
+	end_rare(routine, THUNK_TARGET, key);
 }
 
 static void write_stack_move(struct routine *routine, bool calls)
@@ -343,20 +333,22 @@ const void *arch_write_routine(struct replayer *replayer, const struct unit *uni
 	for (size_t i = 0; i < checks.count; i++)
 		write_check(&routine, &checks.items[i]);
 	renew_time(&routine);
-	if (unit->flow & FLOW_PREDICTED)
-		write_prediction(&routine);
+	if (unit->flow & FLOW_COMPUTED)
+		write_target(&routine);
 	if (unit->flow & (FLOW_CALLS | FLOW_RETURNS))
 		write_stack_move(&routine, unit->flow & FLOW_CALLS);
 	if (unit->flow & FLOW_CONDITIONAL) {
 		emit_arithmetic_at(&routine.out, NARROW, GROUP_1_CMP, at_target(),
 				   (int32_t)target_signature(unit_end(unit)));
 		falls_through = emit_short_jump(&routine.out, OPCODE_JCC_SHORT | CONDITION_EQUAL);
+		write_way(&routine, true);
 	}
 	if ((unit->flow & FLOW_BACKWARD) && (replayer->options->parts & PART_TIME))
 		write_turn(&routine);
 	write_ending(&routine, report);
 	if (falls_through) {
 		land_jump(&routine.out, falls_through);
+		write_way(&routine, false);
 		write_ending(&routine, report);
 	}
 	replayer->end = routine.out.at;

@@ -56,7 +56,7 @@ static void mark_stack(struct writer *writer, enum stack_state state)
 
 static void stand_at_return(struct writer *writer, enum stack_state state)
 {
-	writer->state.spilled = LOOKUP_REGISTERS;
+	writer->state.spilled = (LOOKUP_REGISTERS | writer->kept) & UINT8_MAX;
 	writer->state.stack = state & 3U;
 	stand(writer, AT_REGISTER);
 }

@@ -1,11 +1,34 @@
 /*
- * The code that writes a block's entry of the trace. It changes no flag. One borrowed register
- * points at the entry, and a second computes addresses. Both are of those that only a system call
- * uses without naming them, so the fields of an instruction tell whether it is safe to hold them.
+ * The code that writes the trace. It changes no flag. In a process that is traced, TRACE_HEAD is
+ * borrowed all through the cache, and is given back only around the steps that name it. Addresses
+ * are computed in %r9 or %r11. Only a system call uses any of the three without naming it, so the
+ * fields of an instruction tell whether it is safe to hold them.
  */
 #include "translator/arch/x86_64/writer.h"
 
-#define SCRATCH_SPILLS (spill_bit(R9) | spill_bit(R10) | spill_bit(R11))
+#define SCRATCH_SPILLS (spill_bit(R9) | spill_bit(R11))
+
+void arch_take_trace_head(struct thread *thread)
+{
+	thread->spills[TRACE_HEAD] = thread->registers[TRACE_HEAD];
+	thread->registers[TRACE_HEAD] = (uint64_t)thread->trace_head;
+}
+
+void arch_give_trace_head(struct thread *thread)
+{
+	thread->trace_head = (uint64_t *)thread->registers[TRACE_HEAD];
+	thread->registers[TRACE_HEAD] = thread->spills[TRACE_HEAD];
+}
+
+bool arch_holds_trace_head(struct mark mark)
+{
+	return mark.spilled & spill_bit(TRACE_HEAD);
+}
+
+void arch_set_trace_limit(struct thread *thread, const uint64_t *limit)
+{
+	thread->trace_limit = (UINT64_C(1) << 56) - (uint64_t)limit;
+}
 
 /* May be more than it does name. Only for %r8 and up. */
 static uint32_t named_registers(const struct instruction *item)
@@ -29,78 +52,56 @@ static uint32_t named_registers(const struct instruction *item)
 	return named;
 }
 
-static bool holds(const struct writer *writer, enum reg reg)
+/* In both directions the mark changes with the register, so that it tells where the head is. */
+void write_head_taking(struct writer *writer)
 {
-	return reg != NO_REGISTER && (writer->state.spilled & spill_bit(reg));
+	if (!writer->kept || arch_holds_trace_head(writer->state))
+		return;
+	stop_copying(writer);
+	emit_store(&writer->out, at_spill(TRACE_HEAD), TRACE_HEAD);
+	emit_load(&writer->out, TRACE_HEAD, AT_THREAD(trace_head));
+	writer->state.spilled |= writer->kept & UINT8_MAX;
+	mark_state(writer);
 }
 
-/* The one that can be held longest, of those not in `barred`. */
-static enum reg choose_scratch(const struct writer *writer, uint32_t barred)
+static void write_head_giving(struct writer *writer)
 {
-	uint32_t left = (1U << R9 | 1U << R10 | 1U << R11) & ~barred;
-
-	for (size_t i = writer->state.position; i < writer->block->step_count; i++) {
-		uint32_t unnamed = left & ~named_registers(&writer->items[i]);
-
-		if (!unnamed)
-			break;
-		left = unnamed;
-	}
-	return (enum reg)(31 - __builtin_clz(left));
+	if (!arch_holds_trace_head(writer->state))
+		return;
+	stop_copying(writer);
+	emit_store(&writer->out, AT_THREAD(trace_head), TRACE_HEAD);
+	give_back_some(writer, spill_bit(TRACE_HEAD));
 }
 
-static int32_t log_offset(const struct writer *writer, size_t member)
-{
-	return writer->trace->log + (int32_t)member;
-}
-
-static struct address at_head(const struct writer *writer, int32_t byte)
-{
-	return at_thread(log_offset(writer, offsetof(struct trace_log, head)) + byte);
-}
-
-/* With the pointer at the entry's end. */
-static struct address at_word(const struct writer *writer, size_t word)
-{
-	int32_t from_end = (int32_t)((writer->trace->captures.count + 1 - word) * sizeof(uint64_t));
-
-	return (struct address){ writer->pointer, NO_REGISTER, 0,
-				 log_offset(writer, offsetof(struct trace_log, words)) - from_end,
-				 true };
-}
-
-static void take_pointer(struct writer *writer, uint32_t barred)
-{
-	writer->pointer = choose_scratch(writer, barred);
-	borrow(writer, writer->pointer);
-	emit_load(&writer->out, writer->pointer, at_head(writer, 0));
-}
-
+/* The top byte of the head plus thread.trace_limit is 0 while there is room. */
 static void write_room_check(struct writer *writer)
 {
-	_Static_assert(TRACE_FULL == 1 << 16, "the head's third byte tells");
+	struct emitter *out = &writer->out;
 
 	borrow(writer, RCX);
-	emit_access(&writer->out, NARROW, OPCODE_LOAD_BYTE, RCX, at_head(writer, 2));
+	emit_load(out, RCX, AT_THREAD(trace_limit));
+	emit_lea(out, RCX, at_sum(RCX, TRACE_HEAD));
+	emit_opcode(out, REX_W, OPCODE_SWAP_BYTES | RCX, 0, 0);
+	emit_on_register(out, NARROW, OPCODE_LOAD_BYTE, RCX, RCX);
 
-	uint8_t *has_room = emit_short_jump(&writer->out, OPCODE_JRCXZ);
+	uint8_t *has_room = emit_short_jump(out, OPCODE_JRCXZ);
 
 	write_exit(writer, OPCODE_JMP, EXIT_ALARM);
-	land_jump(&writer->out, has_room);
+	land_jump(out, has_room);
 	give_back(writer);
+}
+
+static int32_t entry_bytes(const struct writer *writer)
+{
+	return (int32_t)((writer->trace->captures.count + 1) * sizeof(uint64_t));
 }
 
 void write_trace_start(struct writer *writer)
 {
-	struct emitter *out = &writer->out;
-	int32_t size = (int32_t)((writer->trace->captures.count + 1) * sizeof(uint64_t));
-
 	if (writer->trace->checks_room)
 		write_room_check(writer);
-	take_pointer(writer, 0);
-	emit_lea(out, writer->pointer, at_register(writer->pointer, size));
-	emit_store_constant(out, WIDE, at_word(writer, 0), writer->trace->header);
-	emit_store(out, at_head(writer, 0), writer->pointer);
+	emit_store_constant(&writer->out, WIDE, at_register(TRACE_HEAD, 0), writer->trace->header);
+	emit_lea(&writer->out, TRACE_HEAD, at_register(TRACE_HEAD, entry_bytes(writer)));
 	writer->state.probed++;
 	mark_state(writer);
 }
@@ -110,81 +111,94 @@ static enum reg register_or_none(uint8_t number)
 	return number == NO_ADDRESS_REGISTER ? NO_REGISTER : number;
 }
 
-/* Returns the register that it is in. */
+/* One that is borrowed already, or else the one that can be held longer. */
+static enum reg choose_scratch(const struct writer *writer, struct address sum)
+{
+	uint32_t named = 1U << sum.base | 1U << sum.index;
+
+	if (writer->state.spilled & SCRATCH_SPILLS)
+		named |= writer->state.spilled & spill_bit(R9) ? 1U << R11 : 1U << R9;
+	for (size_t i = writer->state.position;
+	     i < writer->block->step_count && !(named & (1U << R9 | 1U << R11)); i++)
+		named |= named_registers(&writer->items[i]);
+	return sum.base == R9 || sum.index == R9 || !(named >> R11 & 1) ? R11 : R9;
+}
+
+/* Returns the register that it is in. Neither scratch register is held if the form has it. */
 static enum reg write_address(struct writer *writer, struct address_form form)
 {
 	struct emitter *out = &writer->out;
 	struct address sum = { register_or_none(form.base), register_or_none(form.index),
 			       form.shift };
+	bool is_bare = sum.index == NO_REGISTER && !form.is_narrow;
 
-	if (sum.index == NO_REGISTER && !form.in_thread_data && !form.is_narrow)
+	if (is_bare && !form.in_thread_data && sum.base != TRACE_HEAD)
 		return sum.base;
-	if (!holds(writer, writer->summer) || writer->summer == writer->pointer)
-		writer->summer = choose_scratch(writer, 1U << writer->pointer);
-	borrow(writer, writer->summer);
+
+	enum reg scratch = choose_scratch(writer, sum), other = scratch == R9 ? R11 : R9;
+
+	borrow(writer, scratch);
 	if (sum.base == NO_REGISTER && sum.index == NO_REGISTER) {
-		emit_load(out, writer->summer, AT_THREAD(thread_data));
-		return writer->summer;
+		emit_load(out, scratch, AT_THREAD(thread_data));
+		return scratch;
 	}
-	emit_access(out, form.is_narrow ? NARROW : WIDE, OPCODE_LEA, writer->summer, sum);
+	if (sum.base == TRACE_HEAD || sum.index == TRACE_HEAD) {
+		emit_load(out, scratch, at_spill(TRACE_HEAD));
+		sum.base = sum.base == TRACE_HEAD ? scratch : sum.base;
+		sum.index = sum.index == TRACE_HEAD ? scratch : sum.index;
+	}
+	if (!is_bare || sum.base != scratch)
+		emit_access(out, form.is_narrow ? NARROW : WIDE, OPCODE_LEA, scratch, sum);
 	if (form.in_thread_data) {
-		emit_load(out, writer->pointer, AT_THREAD(thread_data));
-		emit_lea(out, writer->summer, at_sum(writer->summer, writer->pointer));
-		emit_load(out, writer->pointer, at_head(writer, 0));
+		borrow(writer, other);
+		emit_load(out, other, AT_THREAD(thread_data));
+		emit_lea(out, scratch, at_sum(scratch, other));
 	}
-	return writer->summer;
+	return scratch;
 }
 
-static uint32_t bit_of(uint8_t number)
+static bool has_capture(const struct writer *writer)
 {
-	return number == NO_ADDRESS_REGISTER ? 0 : 1U << number;
+	return writer->trace && writer->captured < writer->trace->captures.count;
 }
 
-/* The pointer must be in no address of the step, whichever of its captures takes it. */
-static void write_captures(struct writer *writer, size_t position, bool after)
+static void write_captures(struct writer *writer, const struct instruction *item, bool after)
 {
-	const struct capture *first = writer->trace->captures.items + writer->captured,
-			     *end = first;
-	uint32_t barred = 0;
+	while (has_capture(writer)) {
+		struct capture capture = writer->trace->captures.items[writer->captured];
 
-	for (; end < writer->trace->captures.items + writer->trace->captures.count &&
-	       end->position == position && end->after == after;
-	     end++)
-		barred |= bit_of(end->form.base) | bit_of(end->form.index);
-	if (first == end)
-		return;
-	stop_copying(writer);
-	if ((holds(writer, writer->pointer) && (barred >> writer->pointer & 1)) ||
-	    (holds(writer, writer->summer) && (barred >> writer->summer & 1)))
-		give_back(writer);
-	if (!holds(writer, writer->pointer))
-		take_pointer(writer, barred);
-	for (; first < end; first++) {
-		enum reg address = write_address(writer, first->form);
+		if (writer->items + capture.position != item || capture.after != after)
+			return;
+		stop_copying(writer);
+		write_head_taking(writer);
 
-		emit_store(&writer->out, at_word(writer, ++writer->captured), address);
+		enum reg address = write_address(writer, capture.form);
+		int32_t word = (int32_t)(++writer->captured * sizeof(uint64_t));
+
+		emit_store(&writer->out, at_register(TRACE_HEAD, word - entry_bytes(writer)),
+			   address);
 	}
 }
 
 void write_trace_before(struct writer *writer, const struct instruction *item)
 {
 	uint32_t named = named_registers(item);
-	unsigned named_spills = 0;
-
-	write_captures(writer, (size_t)(item - writer->items), false);
-	for (enum reg reg = R9; reg <= R11; reg++)
-		named_spills |= named >> reg & 1 ? spill_bit(reg) : 0;
+	unsigned named_spills =
+		(named >> R9 & 1 ? spill_bit(R9) : 0) | (named >> R11 & 1 ? spill_bit(R11) : 0);
 
 	/* An indirect branch would only borrow TARGET again. */
-	bool is_done = writer->captured == writer->trace->captures.count;
-	unsigned kept = is_indirect(step_branch(item->step)) ? spill_bit(TARGET) : 0;
+	unsigned useful = is_indirect(step_branch(item->step)) ? spill_bit(TARGET) : 0;
 
-	give_back_some(writer, named_spills | (is_done ? SCRATCH_SPILLS & ~kept : 0));
+	give_back_some(writer, named_spills);
+	write_captures(writer, item, false);
+	give_back_some(writer, named_spills | (has_capture(writer) ? 0 : SCRATCH_SPILLS & ~useful));
+	if (named >> TRACE_HEAD & 1)
+		write_head_giving(writer);
 }
 
 void write_trace_after(struct writer *writer, const struct instruction *item)
 {
-	write_captures(writer, (size_t)(item - writer->items), true);
-	if (writer->captured == writer->trace->captures.count)
+	write_captures(writer, item, true);
+	if (!has_capture(writer))
 		give_back_some(writer, SCRATCH_SPILLS);
 }

@@ -15,12 +15,11 @@ struct writer {
 	struct turn *next_turn;
 	bool overflowed; /* it has passed a limit, and what is written is to be dropped */
 
-	/* For a block that is traced. */
-	const struct trace_plan *trace;
+	/* For a process that is traced. */
+	unsigned kept;                  /* TRACE_HEAD's bit, which give_back() leaves; or 0 */
+	const struct trace_plan *trace; /* NULL unless this block is */
 	const struct instruction *items;
 	size_t captured;
-	enum reg pointer; /* this and the next mean something only while they are borrowed */
-	enum reg summer;
 };
 
 static inline void writer_begin(struct writer *writer, struct block *block)
@@ -30,7 +29,9 @@ static inline void writer_begin(struct writer *writer, struct block *block)
 				   .block = block,
 				   .last_mark = block_marks(block),
 				   .marks_end = block_marks(block) + BLOCK_MARK_LIMIT,
-				   .next_turn = block_turns(block) };
+				   .next_turn = block_turns(block),
+				   .kept = process.wants.trace ? spill_bit(TRACE_HEAD) : 0 };
+	writer->state.spilled = writer->kept & UINT8_MAX;
 	*writer->last_mark = writer->state;
 }
 
@@ -129,7 +130,7 @@ static inline void give_back_some(struct writer *writer, unsigned spilled)
 
 static inline void give_back(struct writer *writer)
 {
-	give_back_some(writer, UINT8_MAX);
+	give_back_some(writer, ~writer->kept);
 }
 
 /* A jump that the core will aim. */
@@ -184,6 +185,7 @@ void write_way_back_search(struct emitter *out);
 void write_paired_return(struct writer *writer);
 
 /* In tracing.c. The last two leave no register borrowed that the step names. */
+void write_head_taking(struct writer *writer); /* if a step has needed its register */
 void write_trace_start(struct writer *writer);
 void write_trace_before(struct writer *writer, const struct instruction *item);
 void write_trace_after(struct writer *writer, const struct instruction *item);
