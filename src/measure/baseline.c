@@ -104,11 +104,20 @@ static struct tally_error *read_counts(struct baseline *baseline, json_t *events
 	return read_functions(&baseline->functions.instructions, functions);
 }
 
+/* 0 if the object has none. */
+static uint64_t version_in(const json_t *object)
+{
+	uint64_t version = 0;
+
+	error_discard(read_count(json_object_get(object, "version"), "version", &version));
+	return version;
+}
+
 static struct tally_error *read_model(struct model_setup *model, const json_t *object)
 {
-	uint64_t version;
+	uint64_t version = version_in(object);
 
-	if (error_discard(read_count(json_object_get(object, "version"), "", &version)) || !version)
+	if (!version)
 		return error_input("'model' lacks a 'version', from 1 up");
 	if (version > MODEL_NEWEST_VERSION)
 		return error_with_remedy(error_input("its counts are from version %" PRIu64
@@ -169,7 +178,7 @@ struct tally_error *baseline_parse(struct baseline *baseline, const char *name, 
 	json_error_t problem;
 	json_auto_t *root = json_loads(text, JSON_REJECT_DUPLICATES, &problem);
 	const char *format = json_string_value(json_object_get(root, "format"));
-	json_int_t version = json_integer_value(json_object_get(root, "version"));
+	uint64_t version = version_in(root);
 	struct tally_error *error;
 
 	if (!root && strstr(text, "\n<<<<<<< "))
@@ -177,19 +186,19 @@ struct tally_error *baseline_parse(struct baseline *baseline, const char *name, 
 	if (!root)
 		return unreadable(error_input("'%s' is not JSON: line %d: %s", name, problem.line,
 					      problem.text));
-	if (!format || strcmp(format, FORMAT_NAME) || version < 1)
+	if (!format || strcmp(format, FORMAT_NAME) || !version)
 		return unreadable(error_input("'%s' is not a baseline: it lacks \"format\": "
 					      "\"" FORMAT_NAME "\" or a \"version\"",
 					      name));
 	if (version > FORMAT_VERSION)
-		return error_with_remedy(
-			error_input("'%s' is a baseline of version %lld, and this tally reads %d",
-				    name, (long long)version, FORMAT_VERSION),
-			USE_NEWER);
+		return error_with_remedy(error_input("'%s' is a baseline of version %" PRIu64
+						     ", and this tally reads %d",
+						     name, version, FORMAT_VERSION),
+					 USE_NEWER);
 	if (version > PLAIN_VERSION && !json_object_get(root, "model"))
-		return unreadable(
-			error_input("'%s' is a baseline of version %lld, and lacks its 'model'",
-				    name, (long long)version));
+		return unreadable(error_input("'%s' is a baseline of version %" PRIu64
+					      ", and lacks its 'model'",
+					      name, version));
 	error = read_fields(baseline, root);
 	return error ? unreadable(error_with_context(error, "'%s'", name)) : NULL;
 }

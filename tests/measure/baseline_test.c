@@ -92,6 +92,7 @@ TEST(damage_is_named)
 	assert_fails(parse_with("  \"events\"", "<<<<<<< HEAD\n"), "merge conflict");
 	assert_fails(parse_with("5000", "5000.5"), "'cycles' is not a whole number");
 	assert_ok(parse_with("5000", "5000.0"));
+	assert_ok(parse_with("\"version\": 1", "\"version\": 1.0"));
 	assert_ok(parse_with("\"cpu\"", "\"a later key\": [], \"cpu\""));
 	assert_ok(parse_with("\"functions\"", "\"ignored\""));
 }
