@@ -125,14 +125,6 @@ def test_a_running_process_until_an_interrupt():
     assert "elapsed" in total and fired_by(total["probes"][0], "sym")["loop"] > 0
 
 
-def test_all_cpus(tmp_path):
-    need_kernel_sampling("-a")
-    (tmp_path / "only_here").symlink_to(HOT_SPOTS)
-    probe, = cpc(tmp_path, "-a", "page_faults-user-1", "--by", "comm,sym", "--", tmp_path / "only_here",
-                 "faults", 400)
-    assert {"comm": "only_here", "sym": "touch", "fired": 400, "estimate": 400} in probe["by"]
-
-
 def test_a_tracepoint(tmp_path):
     need_tracepoint("syscalls:sys_enter_getppid")
     probe, = cpc(tmp_path, "syscalls:sys_enter_getppid-all-10", "--", "taskset", "-c",

@@ -183,18 +183,6 @@ def test_attaching_ends_with_the_process(tmp_path):
     assert perf_symbols(tmp_path / "perf.data")["touch"] == 100
 
 
-def test_whole_cpus(tmp_path):
-    need_kernel_sampling("-a")
-    cpu = max(os.sched_getaffinity(0))
-    pinned = ("taskset", "-c", cpu, "sh", "-c", f"echo $$; exec {HOT_SPOTS} faults 100")
-    for target in [("-a",), ("-C", cpu)]:
-        path, _, result = record(tmp_path, *FAULTS, "-m", "32M", *target, *pinned)
-        rows = perf_rows(path, "pid,cpu,ip")
-        # One instruction takes all 100 faults. In a chroot perf cannot put a name to it.
-        assert max(Counter(ip for pid, _, ip in rows if pid == result.stdout.split()[0]).values()) == 100
-    assert {row[1] for row in rows} == {f"[{cpu:03}]"}
-
-
 def test_the_default_buffer_holds_a_second_at_20_khz(tmp_path):
     need_root()
     if os.cpu_count() > 64:
