@@ -6,13 +6,14 @@ import pytest
 
 import perfdata as pd
 from perfdata import Recording, perf, perf_record
-from support import BUILD, PROGRAMS, ROOT, SANITIZED, need_program, run
+from soft_support import needs_translator
+from support import BUILD, PROGRAMS, ROOT, SANITIZED, need_program, run, tally
 from symbolizing import offset_of
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="not in a sanitized build: it is not for installing")
 
 EXAMPLE = ROOT / "examples" / "read_recording.c"
-LOST, CHANGED_FILE = "caveat 4", "caveat 5"
+EMULATED, LOST, CHANGED_FILE, MODELLED = "caveat 1", "caveat 4", "caveat 5", "caveat 7"
 
 
 @pytest.fixture(name="libraries", scope="module")
@@ -49,6 +50,13 @@ def assert_reads_as_perf_does(program, path):
 @pytest.mark.parametrize("options", ["-std=c99", "-static", "-xc++"])
 def test_pkg_config(libraries, recorded, tmp_path, options):
     assert_reads_as_perf_does(build(libraries, EXAMPLE, tmp_path / "example", options), recorded)
+
+
+@needs_translator
+def test_a_modelled_event_has_a_caveat_of_its_own(libraries, tmp_path):
+    tally("record", "--soft", "-e", "cycles", "-c", 10000, "true", cwd=tmp_path)
+    reader = build(libraries, ROOT / "tests/profile/print_lines.c", tmp_path / "print_lines")
+    assert {MODELLED, EMULATED} <= set(run(reader, tmp_path / "perf.data").stdout.splitlines())
 
 
 def test_find_package(libraries, recorded, tmp_path):
