@@ -40,13 +40,23 @@ void branches_turn(struct model *model, const uint64_t *entry, uint32_t progress
 		    loops_turn(&model->loops, model->parameters, &model->history, &now));
 }
 
+bool branches_are_settled(const struct model *model, const struct unit *unit, uint16_t target)
+{
+	uint32_t key = branch_key(unit_end(unit));
+
+	if (unit->flow & FLOW_CONDITIONAL)
+		return predictor_is_steady(&model->predictor, key, branch_is_taken(unit, target));
+	return !(unit->flow & FLOW_COMPUTED) ||
+	       predictor_has_steady_target(&model->predictor, key, target);
+}
+
 void branches_run(struct model *model, const uint64_t *entry, uint16_t target)
 {
 	const struct unit *unit = entry_unit(model->options.slots, entry);
 	struct predictor *predictor = &model->predictor;
 	uint32_t key = branch_key(unit_end(unit));
 	uint16_t onward = target_signature(unit_end(unit));
-	bool taken = target != onward || !(unit->flow & FLOW_CONDITIONAL);
+	bool taken = branch_is_taken(unit, target);
 
 	if ((unit->flow & FLOW_CONDITIONAL) && !predictor_is_steady(predictor, key, taken))
 		branches_learn_way(model, entry, key, taken);

@@ -3,6 +3,14 @@
 
 #include "model/model.h"
 
+static inline bool branch_is_taken(const struct unit *unit, uint16_t target)
+{
+	return !(unit->flow & FLOW_CONDITIONAL) || target != target_signature(unit_end(unit));
+}
+
+/* Whether it is a branch that has always gone that way of late, or one that has no other. */
+bool branches_are_settled(const struct model *model, const struct unit *unit, uint16_t target);
+
 /* `target` is the signature of where it went. */
 void branches_run(struct model *model, const uint64_t *entry, uint16_t target);
 

@@ -56,6 +56,7 @@ static inline unsigned find_line(struct model *model, const struct first_level *
 
 void memory_fetch(struct model *model, struct spot at, uint64_t line)
 {
+	__builtin_prefetch(lru_set(&model->last, line));
 	if (first_level_touch(&model->code, line, model->next_use++))
 		return;
 
@@ -113,6 +114,7 @@ static uint64_t near_miss_ticks(struct model *model, uint64_t line)
 /* The TLB is asked only about lines that the first level lacks. */
 static inline unsigned use_line(struct model *model, struct spot at, uint64_t line, bool loads)
 {
+	__builtin_prefetch(lru_set(&model->last, line));
 	if (first_level_touch(&model->data, line, model->next_use++))
 		return 0;
 

@@ -1,13 +1,15 @@
 /*
  * Routines that run entries of a trace through a model, as model_run_entry() would. Each is made
- * for one unit, does inline what happens when all hits and is foreseen, and jumps to the next's.
+ * for a path of units, which it follows for as long as the trace does. It does inline what happens
+ * when all hits and is foreseen, and ends with a jump to the next entry's routine.
  */
 #pragma once
 
 #include "model/model.h"
 
 enum {
-	ROUTINE_BYTE_LIMIT = 8 << 10, /* in each of the two areas */
+	LEG_LIMIT = 12,
+	ROUTINE_BYTE_LIMIT = LEG_LIMIT * (8 << 10), /* in each of the two areas */
 	THREAD_SUM_LIMIT = 3,
 };
 
@@ -17,7 +19,8 @@ struct replayer {
 	uint8_t *end;      /* this and the next: where the next routine goes, and its rarer paths */
 	uint8_t *rare_end; /* within 2 GiB of all the others */
 
-	/* The caller sets the above and this. It is for a unit that has no routine, and runs it. */
+	/* The caller sets the above and this. For a unit with no routine; it returns the entry to
+	 * go on at. */
 	const uint64_t *(*run_plainly)(struct model *model, const uint64_t *entry);
 
 	void (*replay)(struct model *model, const uint64_t *entry); /* these are for the options */
@@ -39,5 +42,12 @@ struct routine_report {
 /* Writes what the routines share, and fills in the rest of the struct. */
 void arch_start_replayer(struct replayer *replayer);
 
-const void *arch_write_routine(struct replayer *replayer, const struct unit *unit,
-			       const struct routine_report *report);
+/* One unit of a path. */
+struct leg {
+	const struct unit *unit;
+	struct routine_report report;
+	const struct unit_slot *next; /* what is expected to follow; NULL only for the last */
+};
+
+/* If the last leg has a `next`, that has a routine already, or is the path's own start. */
+const void *arch_write_routine(struct replayer *replayer, const struct leg *legs, size_t count);

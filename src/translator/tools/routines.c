@@ -2,13 +2,14 @@
 
 #include <sys/mman.h>
 
+#include "model/branches.h"
 #include "translator/core/replay.h"
 #include "translator/core/system.h"
 #include "translator/tools/model_counts.h"
 
 enum {
 	AREA_BYTES = 256 << 20,
-	RUNS_BEFORE_ROUTINE = 12,
+	RUNS_BEFORE_ROUTINE = 32,
 };
 
 static struct replayer replayer, at_start;
@@ -23,16 +24,46 @@ static bool has_room(void)
 	       (size_t)(replayer.rare_end - at_start.rare_end) + ROUTINE_BYTE_LIMIT < area_size;
 }
 
-static void write_routine(struct unit_slot *slot, const struct unit *unit)
+static struct unit_slot *slot_of(const uint64_t *entry)
 {
+	return (void *)((uintptr_t)replayer.options->slots + *entry);
+}
+
+/*
+ * The trace shows where to go on, for as long as its branches are settled and no routine begins.
+ * A return is settled if its call is on the path. Returns the number of legs.
+ */
+static size_t find_path(const struct model *model, const uint64_t *entry,
+			struct leg legs[LEG_LIMIT])
+{
+	const struct unit_slot *first = slot_of(entry);
+	int depth = 0;
+
+	for (size_t count = 1;; count++) {
+		const struct unit *unit = entry_unit(model->options.slots, entry);
+		const struct unit_slot *next = slot_of(entry += unit->word_count);
+		bool joins = next == first || next->routine != replayer.plain_routine;
+
+		depth += !!(unit->flow & FLOW_CALLS) - !!(unit->flow & FLOW_RETURNS);
+		if (next == &model->onward || depth < 0 || (count == LEG_LIMIT && !joins) ||
+		    !branches_are_settled(model, unit, (uint16_t)next->signature))
+			next = NULL;
+		legs[count - 1] = (struct leg){ unit, model_counts_report(unit), next };
+		if (!next || joins)
+			return count;
+	}
+}
+
+static void write_routine(const struct model *model, const uint64_t *entry)
+{
+	struct leg legs[LEG_LIMIT];
+
 	if (atomic_flag_test_and_set(&is_writing))
 		return;
-	if (slot->routine == replayer.plain_routine && has_room()) {
-		struct routine_report report = model_counts_report(unit);
-
-		__atomic_store_n(&slot->routine, arch_write_routine(&replayer, unit, &report),
+	if (slot_of(entry)->routine == replayer.plain_routine && has_room())
+		__atomic_store_n(&slot_of(entry)->routine,
+				 arch_write_routine(&replayer, legs, find_path(model, entry, legs)),
 				 __ATOMIC_RELEASE);
-	}
 	atomic_flag_clear(&is_writing);
 }
 
@@ -41,9 +72,11 @@ static const uint64_t *run_plainly(struct model *model, const uint64_t *entry)
 {
 	const struct unit *unit = entry_unit(model->options.slots, entry);
 
+	/* The units after it on its path have not had their runs yet, and now never will. */
 	if (++label_of(unit)->plain_runs >= RUNS_BEFORE_ROUTINE)
-		write_routine((void *)((uintptr_t)model->options.slots + (uint32_t)*entry), unit);
-	return model_run_entry(model, entry);
+		write_routine(model, entry);
+	return slot_of(entry)->routine == replayer.plain_routine ? model_run_entry(model, entry)
+								 : entry;
 }
 
 const void *routines_start(struct model_options *options)

@@ -31,6 +31,9 @@ struct routine {
 	struct emitter rare;
 	const struct replayer *replayer;
 	const struct unit *unit;
+	const struct unit_slot
+		*next;    /* where it has gone, if that is known; or else see NEXT_HEADER */
+	uint64_t fetched; /* the last line of code to be checked, plus one */
 	unsigned stamped; /* a bit for each cache that has been given NEXT_USE as it stands */
 };
 
@@ -224,9 +227,35 @@ static void write_check(struct routine *routine, const struct check *check)
 	end_rare(routine, check->help, check->argument);
 }
 
+/* A line that was the last to be fetched is the newest still. */
+static void write_checks(struct routine *routine)
+{
+	struct check_list checks;
+
+	checks_list(&checks, routine->replayer->options, routine->unit);
+	for (const struct check *check = checks.items; check < checks.items + checks.count;
+	     check++) {
+		uint64_t line = (uint64_t)check->place.displacement + 1;
+
+		if (check->help != HELP_FETCH || line != routine->fetched)
+			write_check(routine, check);
+		if (check->help == HELP_FETCH)
+			routine->fetched = line;
+	}
+	renew_time(routine);
+}
+
 static struct address at_target(void)
 {
 	return in_next_slot(offsetof(struct unit_slot, signature));
+}
+
+static void write_target_into(struct routine *routine, enum reg reg)
+{
+	if (routine->next)
+		emit_move_constant(&routine->out, reg, routine->next->signature);
+	else
+		emit_access(&routine->out, NARROW, OPCODE_LOAD, reg, at_target());
 }
 
 static void write_way(struct routine *routine, bool taken)
@@ -249,7 +278,7 @@ static void write_target(struct routine *routine)
 	struct address last = IN_MODEL(predictor.last_targets);
 
 	last.displacement += (int32_t)(key % TARGET_COUNT * sizeof(struct last_target));
-	emit_access(&routine->out, NARROW, OPCODE_LOAD, RCX, at_target());
+	write_target_into(routine, RCX);
 	emit_access(&routine->out, NARROW, OPCODE_LEA, RAX, at_register(RCX, STEADY << 16));
 	emit_access(&routine->out, NARROW, OPCODE_COMPARE, RAX, last);
 	begin_rare(routine, CONDITION_NOT_EQUAL);
@@ -270,7 +299,8 @@ static void write_stack_move(struct routine *routine, bool calls)
 	if (calls) {
 		emit_store_constant(out, NARROW, top, target_signature(unit_end(routine->unit)));
 	} else if (!(routine->unit->flow & FLOW_UNSEEN)) {
-		emit_access(out, NARROW, OPCODE_COMPARE, RCX, at_target());
+		write_target_into(routine, RAX);
+		emit_on_register(out, NARROW, OPCODE_COMPARE, RCX, RAX);
 		begin_rare(routine, CONDITION_NOT_EQUAL);
 		end_rare(routine, THUNK_MISPREDICT, 0);
 	}
@@ -294,7 +324,7 @@ static void write_sum(struct emitter *out, struct address sum, uint64_t amount)
 		emit_arithmetic_at(out, WIDE, GROUP_1_ADD, sum, (int32_t)amount);
 }
 
-static void write_ending(struct routine *routine, const struct routine_report *report)
+static void write_sums(struct routine *routine, const struct routine_report *report)
 {
 	const struct unit *unit = routine->unit;
 	unsigned parts = routine->replayer->options->parts;
@@ -316,40 +346,82 @@ static void write_ending(struct routine *routine, const struct routine_report *r
 	if (report->calls_listener)
 		emit_transfer(out, OPCODE_CALL, routine->replayer->thunks[THUNK_LISTEN]);
 	emit_arithmetic(out, WIDE, GROUP_1_ADD, ENTRY, in_entry(unit->word_count).displacement);
-	emit_jump_through(out, in_next_slot(offsetof(struct unit_slot, routine)));
 }
 
-/* Each way of a conditional branch gets an ending, whose jump then has only one target. */
-const void *arch_write_routine(struct replayer *replayer, const struct unit *unit,
-			       const struct routine_report *report)
+/* All that follows the checks, up to the next entry. */
+static void write_ending(struct routine *routine, const struct leg *leg, bool taken)
 {
-	struct routine routine = { { replayer->end }, { replayer->rare_end }, replayer, unit };
-	const void *start = replayer->end;
-	struct check_list checks;
+	unsigned flow = leg->unit->flow;
+
+	if (flow & FLOW_CONDITIONAL)
+		write_way(routine, taken);
+	if (flow & FLOW_COMPUTED)
+		write_target(routine);
+	if (flow & (FLOW_CALLS | FLOW_RETURNS))
+		write_stack_move(routine, flow & FLOW_CALLS);
+	if (taken && (flow & FLOW_BACKWARD) && (routine->replayer->options->parts & PART_TIME))
+		write_turn(routine);
+	write_sums(routine, &leg->report);
+}
+
+/* Whatever follows. Each way of a conditional branch gets a jump, which has only one target. */
+static void write_open_ending(struct routine *routine, const struct leg *leg)
+{
+	struct emitter *out = &routine->out;
 	uint8_t *falls_through = NULL;
 
-	emit_load(&routine.out, NEXT_HEADER, in_entry(unit->word_count));
-	checks_list(&checks, replayer->options, unit);
-	for (size_t i = 0; i < checks.count; i++)
-		write_check(&routine, &checks.items[i]);
-	renew_time(&routine);
-	if (unit->flow & FLOW_COMPUTED)
-		write_target(&routine);
-	if (unit->flow & (FLOW_CALLS | FLOW_RETURNS))
-		write_stack_move(&routine, unit->flow & FLOW_CALLS);
-	if (unit->flow & FLOW_CONDITIONAL) {
-		emit_arithmetic_at(&routine.out, NARROW, GROUP_1_CMP, at_target(),
-				   (int32_t)target_signature(unit_end(unit)));
-		falls_through = emit_short_jump(&routine.out, OPCODE_JCC_SHORT | CONDITION_EQUAL);
-		write_way(&routine, true);
+	routine->unit = leg->unit;
+	routine->next = NULL;
+	emit_load(out, NEXT_HEADER, in_entry(leg->unit->word_count));
+	if (leg->unit->flow & FLOW_CONDITIONAL) {
+		emit_arithmetic_at(out, NARROW, GROUP_1_CMP, at_target(),
+				   target_signature(unit_end(leg->unit)));
+		falls_through = emit_short_jump(out, OPCODE_JCC_SHORT | CONDITION_EQUAL);
 	}
-	if ((unit->flow & FLOW_BACKWARD) && (replayer->options->parts & PART_TIME))
-		write_turn(&routine);
-	write_ending(&routine, report);
+	write_ending(routine, leg, true);
+	emit_jump_through(out, in_next_slot(offsetof(struct unit_slot, routine)));
 	if (falls_through) {
-		land_jump(&routine.out, falls_through);
-		write_way(&routine, false);
-		write_ending(&routine, report);
+		land_jump(out, falls_through);
+		write_ending(routine, leg, false);
+		emit_jump_through(out, in_next_slot(offsetof(struct unit_slot, routine)));
+	}
+}
+
+/* Returns the end of a jump that is taken if another unit follows. */
+static uint8_t *write_expected_ending(struct routine *routine, const struct leg *leg)
+{
+	const char *slots = (const char *)routine->replayer->options->slots;
+
+	emit_arithmetic_at(&routine->out, WIDE, GROUP_1_CMP, in_entry(leg->unit->word_count),
+			   (int32_t)((const char *)leg->next - slots));
+	emit_transfer(&routine->out, OPCODE_JCC | CONDITION_NOT_EQUAL, routine->out.at);
+
+	uint8_t *strays = routine->out.at;
+
+	routine->next = leg->next;
+	write_ending(routine, leg, branch_is_taken(leg->unit, (uint16_t)leg->next->signature));
+	return strays;
+}
+
+const void *arch_write_routine(struct replayer *replayer, const struct leg *legs, size_t count)
+{
+	struct routine routine = { { replayer->end }, { replayer->rare_end }, replayer };
+	const struct unit_slot *last = legs[count - 1].next;
+	const uint8_t *start = replayer->end;
+	uint8_t *strays[LEG_LIMIT];
+
+	for (size_t i = 0; i < count; i++) {
+		routine.unit = legs[i].unit;
+		write_checks(&routine);
+		strays[i] = legs[i].next ? write_expected_ending(&routine, &legs[i]) : NULL;
+	}
+	if (last)
+		emit_transfer(&routine.out, OPCODE_JMP,
+			      last->routine == replayer->plain_routine ? start : last->routine);
+	for (size_t i = count; i-- > 0;) {
+		if (strays[i])
+			arch_aim_jump(strays[i], routine.out.at);
+		write_open_ending(&routine, &legs[i]);
 	}
 	replayer->end = routine.out.at;
 	replayer->rare_end = routine.rare.at;
