@@ -1,0 +1,98 @@
+"""What any good model of cycles must put in order. The factors are well short of a real processor's."""
+import pytest
+
+from soft_support import needs_translator
+from test_models_caches import cases
+from test_models_support import assemble, modelled
+
+pytestmark = needs_translator
+
+TURNS = 20_000
+FOUR = ["%r8", "%r9", "%r10", "%r11"]
+ONE = ["%r8"] * 4
+ANYWHERE = "random 19; shl $6, %eax;"  # a line of the 32 MiB
+NEARBY = "random 8; shl $6, %eax;"  # of 16 KiB
+IN_LAST_LEVEL = "random 12; shl $6, %eax;"
+CHASE = "add (%rbx,%rax), %r15"  # adds 0, but the next address waits for it
+GATHER = "add (%rbx,%rax), %r8"
+
+
+def each(instruction, operands):
+    return "".join(instruction.format(operand) + ";" for operand in operands)
+
+
+def divide(instruction):
+    return f"mov $1000003, %eax; add %r8d, %eax; xor %edx, %edx; {instruction}; mov %edx, %r8d"
+
+
+# A turn of the slow way, one of the quick way, and the least factor between them.
+ORDERS = {
+    "division over multiplication": (divide("div %r13d"), divide("mul %r13d"), 1.5),
+    "long division over multiplication": (divide("div %r13"), divide("mul %r13"), 1.5),
+    "multiplication over addition": (each("imul %r13, {}", ONE), each("add %r13, {}", ONE), 2),
+    "floating division over multiplication": ("divsd %xmm1, %xmm0", "mulsd %xmm1, %xmm0", 2),
+    "a root over a sum": ("sqrtsd %xmm0, %xmm0", "addsd %xmm0, %xmm0", 2),
+    "one chain over four": (each("imul %r13, {}", ONE), each("imul %r13, {}", FOUR), 2),
+    "one floating chain over four": (each("addsd %xmm8, %xmm{}", "0000"), each("addsd %xmm8, %xmm{}", "0123"),
+                                     2),
+    "one chain over four, across blocks": (each("imul %r13, {}; jmp 1f; 1: nop", ONE),
+                                           each("imul %r13, {}; jmp 1f; 1: nop", FOUR), 1.3),
+    "a chain over one that zeroing breaks": (each("imul %r13, {}", ONE) + "xor %r13d, %r8d",
+                                             each("imul %r13, {}", ONE) + "xor %r8d, %r8d", 1.5),
+    "a chain through memory over one in a register": (each("add %r13, {}", ["(%rbx)"] * 4),
+                                                      each("add %r13, {}", ONE), 1.2),
+    "a chain of loads over separate ones": (each("mov (%rbx,%r8), {}", ONE),
+                                            each("mov (%rbx,%r12), {}", FOUR), 3),
+    "more work over less": (each("add %r13, {}", FOUR * 8), each("add %r13, {}", FOUR * 2), 2),
+    "a chase over a stream": (ANYWHERE + CHASE, "random 19; add $64, %r12; add (%rbx,%r12), %r15", 4),
+    "a chase over misses that overlap": (ANYWHERE + CHASE, ANYWHERE + GATHER, 2),
+    "scattered misses over a stream": (ANYWHERE + GATHER, ANYWHERE + "add $64, %r12; add (%rbx,%r12), %r8",
+                                       1.2),
+    "a chase in memory over one in the caches": (ANYWHERE + CHASE, IN_LAST_LEVEL + CHASE, 2),
+    "and that over one in the first level": (IN_LAST_LEVEL + CHASE, NEARBY + CHASE, 1.3),
+    "columns over rows": ("add $PAGE+64, %r12; and $32*MIB-8, %r12; add (%rbx,%r12), %r8",
+                          "add $8, %r12; and $32*MIB-8, %r12; add (%rbx,%r12), %r8", 3),
+    "a coin over a steady branch": ("random 1; test %eax, %eax; jz 1f; nop; 1:",
+                                    "random 1; test %r13d, %r13d; jz 1f; nop; 1:", 1.5),
+    "a coin over a conditional move": ("random 1; test %eax, %eax; jz 1f; mov %r13, %r8; 1:",
+                                       "random 1; test %eax, %eax; cmovnz %r13, %r8", 1.5),
+    "a big copy over a small one": ("strings 8192; rep movsb", "strings 512; rep movsb", 3),
+    "a big fill over a small one": ("strings 1024; rep stosq", "strings 64; rep stosq", 3),
+    "a scan over a fill": ("xor %eax, %eax; strings 512; repe scasb",
+                           "xor %eax, %eax; strings 512; rep stosb", 3),
+    "locked over plain": ("lock incq (%rbx)", "incq (%rbx)", 1.2),
+    "an exchange over a store": ("xchg %rax, (%rbx)", "mov %rax, (%rbx)", 2),
+    "a system call over a call": ("system_call SYS_getppid", "call 1f; jmp 2f; 1: ret; 2:", 10),
+}
+
+
+def cycles(folder, body, turns=TURNS):
+    program = assemble(folder, "xor %r8d, %r8d; xor %r12d, %r12d; mov $7, %r13d; cvtsi2sd %r13, %xmm1;"
+                               f"repeat {turns}; {body}; done")
+    return modelled(program, events=["cycles"]).counts["cycles"]
+
+
+@cases(ORDERS)
+def test_order(case, tmp_path):
+    slow, quick, factor = case
+    assert cycles(tmp_path, slow) > factor * cycles(tmp_path, quick) > 0
+
+
+@pytest.mark.parametrize("body", [
+    each("add %r13, {}", FOUR), each("imul %r13, {}", ONE), "sweep load, 9, PAGE", "strings 100; rep movsb",
+], ids=["sums", "chain", "misses", "copies"])
+def test_twice_the_turns_take_twice_the_cycles(body, tmp_path):
+    assert cycles(tmp_path, body, 100_000) == pytest.approx(2 * cycles(tmp_path, body, 50_000), rel=0.02)
+
+
+def test_a_chain_of_sums_takes_a_cycle_each(tmp_path):
+    """That is what a cycle is, on any processor."""
+    assert cycles(tmp_path, "add %r13, %r8;" * 50) == pytest.approx(50 * TURNS, rel=0.1)
+
+
+def test_code_that_does_not_fit_over_code_that_does(tmp_path):
+    def hops(count):
+        program = assemble(tmp_path, f"hop {count}, 64, {(1 << 19) // count}")
+        return modelled(program, events=["cycles"]).counts["cycles"]
+
+    assert hops(4096) > 1.3 * hops(256)
