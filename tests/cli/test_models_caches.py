@@ -91,8 +91,8 @@ STRADDLES = {
     "only the second is cold": ("load (%rbx); load 60(%rbx)", loads(2, 2, 2, 1)),
     "neither is": ("load (%rbx); load 64(%rbx); load 60(%rbx)", loads(3, 2, 2, 1)),
     "only the first is cold, in hot code": (
-        "lea PAGE(%rbx), %rsi; lea -4(%rsi), %rdi; repeat 100; cmp $1, %r14d; cmove %rdi, %rsi; load (%rsi);"
-        "done", loads(100, 2, 2, 2)),
+        "lea PAGE(%rbx), %rsi; lea -4(%rsi), %rdi; repeat 999; cmp $1, %r14d; cmove %rdi, %rsi; load (%rsi);"
+        "done", loads(999, 2, 2, 2)),
     "a store": ("store 60(%rbx); load (%rbx); load 64(%rbx)", loads(2) | stores(1, 1, 1)),
     "an update": ("update 60(%rbx); store 64(%rbx)", loads(1, 1, 1, 1) | stores(2)),
     "two pages": ("load PAGE-4(%rbx); load (%rbx); load PAGE+64(%rbx)", loads(3, 3, 3, 1)),
@@ -330,13 +330,15 @@ FORMS = {
 @cases(FORMS)
 @pytest.mark.parametrize("overhang", [0, 1])
 def test_address_is_right_to_the_byte(case, overhang, tmp_path):
-    """The load ends with a line, or one byte into the next. Two stores find out which it brought in."""
+    """The load ends with a line, or one byte into the next. Two stores find out which it brought in.
+    It is repeated, since hot code is modelled in another way."""
     size, body = case
     if "%ymm" in body or "vpaddd" in body or "andn" in body:
         need_cpu_flag("avx2")
-    program = assemble(tmp_path, f".set target, PAGE + 64 - {size} + {overhang}; {body};"
+    program = assemble(tmp_path, f".set target, PAGE + 64 - {size} + {overhang};"
+                                 f"repeat 300; mov $data, %ebx; {body}; done;"
                                  "store data+PAGE; store data+PAGE+64")
-    assert_counts(program, dict(Dr=1, D1mr=1, D1mw=1 - overhang))
+    assert_counts(program, dict(Dr=300, D1mr=1, D1mw=1 - overhang))
 
 
 REGISTERS = ["rax", "rcx", "rdx", "rbx", "rbp", "rsi", "rdi", *(f"r{number}" for number in range(8, 16))]

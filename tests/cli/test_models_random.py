@@ -13,7 +13,7 @@ pytestmark = needs_translator
 
 # TALLY_SEEDS=5000 searches further.
 SEEDS = range(int(os.environ.get("TALLY_SEEDS", 48)))
-TURNS = 40
+TURNS = 200  # enough for the loop to be treated as hot
 POINTERS = ["rbx", "rsi", "r9", "r10", "r11", "r13"]
 INDEXES = ["rcx", "r12"]
 
