@@ -160,5 +160,6 @@ struct pace_limit chains_study(const struct model_parameters *parameters,
 		longest / TICK * study.link_count / (study.link_count + parameters->scheduler);
 
 	return (struct pace_limit){ (uint32_t)MAX(carried / TICK / MEASURED_PASSES, overlapped),
-				    (uint32_t)MIN(carried % TICK / MEASURED_PASSES, WINDOW_LIMIT) };
+				    (uint32_t)MIN(carried % TICK / MEASURED_PASSES, WINDOW_LIMIT),
+				    carried / TICK / MEASURED_PASSES > overlapped };
 }

@@ -6,6 +6,7 @@
 struct pace_limit {
 	uint32_t ticks;
 	uint32_t chained_loads; /* how many on the way are waited for */
+	bool is_carried;        /* a chain from round to round sets it */
 };
 
 /*

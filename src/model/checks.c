@@ -76,7 +76,7 @@ static size_t find_group(const struct access *accesses, size_t first, size_t end
 	return next;
 }
 
-/* The order of two neighbouring lines' uses can be lost, unless they share the only set. */
+/* Where neighbouring lines share the only set, their order matters, and hints mix them up. */
 static void add_accesses(struct check_list *checks, struct cache_shape shape,
 			 const struct access *accesses, size_t first, size_t end)
 {
@@ -97,7 +97,8 @@ static void add_accesses(struct check_list *checks, struct cache_shape shape,
 				add_check(checks, check);
 			}
 		} else {
-			add_check(checks, (struct check){ access, HELP_ACCESS, hints,
+			add_check(checks, (struct check){ access, HELP_ACCESS,
+							  hints || (!line && access.reach),
 							  three_bytes(access.position, access.reach,
 								      access.kind) });
 			next = first + 1;

@@ -12,6 +12,8 @@ void first_level_start(struct first_level *level, void *memory, struct cache_sha
 	level->way_count = shape.ways;
 	level->line_shift = (unsigned)__builtin_ctz(shape.line);
 	level->line_mask = shape.line - 1;
+	for (uint32_t i = 0; i < HINT_COUNT; i++)
+		level->hints[i] = (i & level->set_mask) * shape.ways * (uint32_t)sizeof(struct way);
 }
 
 /* The way that has the line, or else the one that has gone unused for longest. */

@@ -1,6 +1,8 @@
 /*
  * An LRU cache whose hits take one comparison, whichever way they are in. Each way has the time of
  * its last use, and a table of hints remembers which way each line was last found in.
+ * A hint is always to a way of the line's own set, so never to where the next line is, unless there
+ * is only one set.
  */
 #pragma once
 

@@ -55,7 +55,7 @@ static inline struct moment history_moment(const struct history *history, uint64
 	return (struct moment){ entry, entry_unit(history->slots, entry), 0 };
 }
 
-/* The piece, of so many words, has been run. */
+/* The piece, of so many words, has been run. The caller moves its place on. */
 static inline void history_keep(struct history *history, size_t count)
 {
 	size_t fresh = MIN(count, HISTORY_WORDS);
@@ -70,7 +70,6 @@ static inline void history_keep(struct history *history, size_t count)
 	__builtin_memcpy(history->words + history->kept, history->piece + count - fresh,
 			 fresh * sizeof(uint64_t));
 	history->kept += fresh;
-	history->piece_place += count;
 }
 
 static inline const struct unit_step *moment_step(struct moment at)

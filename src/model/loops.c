@@ -27,7 +27,12 @@ static const struct round *study_of(struct loops *loops, const struct model_para
 	if (history_reaches(history, loop->earlier_place))
 		limit = chains_study(parameters, history, loop->earlier_place, loop->last.place,
 				     now->place);
-	*round = (struct round){ hash, limit.ticks, (uint16_t)limit.chained_loads,
+
+	uint64_t length = (now->progress - loop->last.progress) / STEP_PROGRESS;
+	uint64_t slack =
+		limit.is_carried ? (uint64_t)limit.ticks * parameters->scheduler / length : 0;
+
+	*round = (struct round){ hash, limit.ticks, (uint32_t)slack, (uint16_t)limit.chained_loads,
 				 ROUNDS_BETWEEN_STUDIES };
 	return round;
 }
@@ -40,23 +45,23 @@ static uint64_t least_ticks(const struct round *round, const struct model_parame
 	       MIN(round->chained_loads, scattered_misses) * parameters->depths[IN_MIDDLE].latency;
 }
 
-/* The processor runs ahead of a chain for a while, so a short loop hardly waits. */
+/* The processor runs ahead of a chain for a while, so a short loop hardly waits. The round that
+ * leaves it and comes in again carries no chain, and so clears the backlog. */
 uint32_t loops_turn(struct loops *loops, const struct model_parameters *parameters,
 		    const struct history *history, const struct turning *now)
 {
+	static const struct round no_round;
 	size_t index = loop_index(now->end);
 	struct loop *loop = &loops->seen[index];
 	bool is_round = loop->last.end == now->end &&
 			within_window(parameters, loop->last.progress, now->progress);
-	uint64_t due = 0;
-
-	if (is_round)
-		due = loop->last.clock + loop->backlog +
-		      least_ticks(study_of(loops, parameters, history, loop, now), parameters,
-				  now->scattered_misses - loop->last.scattered_misses);
-
+	const struct round *round =
+		is_round ? study_of(loops, parameters, history, loop, now) : &no_round;
+	uint64_t due =
+		loop->last.clock + MIN(loop->backlog, round->slack) +
+		least_ticks(round, parameters, now->scattered_misses - loop->last.scattered_misses);
 	uint32_t lag = due > now->clock ? (uint32_t)(due - now->clock) : 0;
-	uint32_t backlog = MIN(lag, parameters->hidden), waited = lag - backlog;
+	uint32_t backlog = MIN(lag, round->slack), waited = lag - backlog;
 
 	loop->easy_rounds = lag > loop->backlog ? 0 : loop->easy_rounds + 1;
 	loop->earlier_place = is_round ? loop->last.place : now->place;

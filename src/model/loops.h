@@ -34,6 +34,7 @@ struct loops {
 	struct round {
 		uint32_t hash;
 		uint32_t ticks;
+		uint32_t slack; /* how far the chain can lag before the program waits */
 		uint16_t chained_loads;
 		uint16_t countdown; /* to its next study */
 	} rounds[4096];

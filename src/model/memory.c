@@ -62,13 +62,18 @@ void memory_fetch(struct model *model, struct spot at, uint64_t line)
 
 	unsigned missed = find_line(model, &model->code, line);
 	const struct depth_cost *cost = &model->parameters->depths[depth_of(missed)];
-	bool follows = line - 1 == (model->last_fetch_miss | model->code.line_mask);
+	struct fetch_miss *last = &model->last_fetch_miss;
+	uint64_t step = history_place(&model->history, at.entry) * UNIT_STEP_LIMIT + at.position;
+	bool follows = line - 1 == (last->line | model->code.line_mask);
+	unsigned uncounted = follows && step == last->step ? missed & ~last->missed : missed;
 
-	model->last_fetch_miss = line;
-	model_count(model, at, MODEL_FETCH_MISSES, 1);
-	model_count(model, at, MODEL_LAST_REFERENCES, 1);
+	*last = (struct fetch_miss){ line, step, missed };
 	model_count(model, at, MODEL_TICKS, follows ? cost->streamed_fetch : cost->fetch);
-	if (missed & MISSED_LAST)
+	if (uncounted & MISSED_FIRST) {
+		model_count(model, at, MODEL_FETCH_MISSES, 1);
+		model_count(model, at, MODEL_LAST_REFERENCES, 1);
+	}
+	if (uncounted & MISSED_LAST)
 		model_count(model, at, MODEL_LAST_MISSES, 1);
 }
 
@@ -112,7 +117,7 @@ static uint64_t near_miss_ticks(struct model *model, uint64_t line)
 }
 
 /* The TLB is asked only about lines that the first level lacks. */
-static inline unsigned use_line(struct model *model, struct spot at, uint64_t line, bool loads)
+static inline unsigned use_line(struct model *model, struct spot at, uint64_t line, unsigned kind)
 {
 	__builtin_prefetch(lru_set(&model->last, line));
 	if (first_level_touch(&model->data, line, model->next_use++))
@@ -126,7 +131,10 @@ static inline unsigned use_line(struct model *model, struct spot at, uint64_t li
 		model_count(model, at, MODEL_TICKS,
 			    missed == MISSED_FIRST
 				    ? near_miss_ticks(model, line)
-				    : far_miss_ticks(model, at, line, missed, loads));
+				    : far_miss_ticks(model, at, line, missed, kind & USE_LOADS));
+	if (has(model, PART_TIME) && (kind & USE_STORES) &&
+	    fresh_pages_write(&model->fresh_pages, line))
+		model_count(model, at, MODEL_TICKS, model->parameters->page_fault);
 	model->last_data_miss = line;
 	return missed;
 }
@@ -157,7 +165,7 @@ void memory_use(struct model *model, struct spot at, uint64_t address, unsigned 
 		return;
 	}
 	for (;; line += mask + 1) {
-		missed |= use_line(model, at, line, kind & USE_LOADS);
+		missed |= use_line(model, at, line, kind);
 		if (line == last)
 			break;
 	}

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "model/first_level.h"
+#include "model/fresh_pages.h"
 #include "model/loops.h"
 #include "model/lru.h"
 #include "model/overlap.h"
@@ -55,7 +56,11 @@ struct model {
 	struct unit_slot onward; /* it stands for what follows a piece */
 	struct model_options options;
 	const struct model_parameters *parameters;
-	uint64_t last_fetch_miss;
+	struct fetch_miss {
+		uint64_t line;
+		uint64_t step; /* its entry's place, and its position */
+		unsigned missed;
+	} last_fetch_miss;
 	uint64_t last_data_miss;
 	uint64_t scattered_misses;
 	uint32_t middle_fills[MIDDLE_QUEUES];
@@ -66,6 +71,7 @@ struct model {
 	struct history history;
 	struct loops loops;
 	struct first_level code, data; /* the ways of the one end where those of the other start */
+	struct fresh_pages fresh_pages;
 };
 
 /* How the last entry of a piece ends. */

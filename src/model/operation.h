@@ -64,6 +64,8 @@ struct address_form {
 	uint8_t shift;
 	bool in_thread_data; /* the thread pointer is added too */
 	bool is_narrow;      /* before that, the sum is cut to 32 bits */
+	bool has_byte_index; /* only the index's lowest byte counts */
+	int32_t addend;      /* a displacement that comes before the cut */
 };
 
 struct memory_use {

@@ -32,6 +32,7 @@ struct model_parameters {
 	uint16_t load_latency;
 	uint16_t forward_latency; /* from a store to a load of the same place */
 	uint16_t misprediction;
+	uint16_t page_fault;
 
 	struct depth_cost {
 		uint16_t latency;

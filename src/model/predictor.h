@@ -1,7 +1,7 @@
 /*
- * A conditional branch has a habit, and counters chosen by the last 16 outcomes say when it will
- * break it. An indirect one goes where it went after the same few targets, or else where it last
- * did. A branch that has long gone one way is steady, and stays out of the history.
+ * Three votes decide a conditional branch: its habit, and two counters, chosen by the last 5 and
+ * the last 16 outcomes. An indirect one goes where it went after the same few targets, or else
+ * where it last did. A branch that has long gone one way is steady, and stays out of the history.
  */
 #pragma once
 
@@ -11,6 +11,7 @@ enum {
 	HABIT_COUNT = 1 << 16,
 	COUNTER_COUNT = 1 << 16,
 	TARGET_COUNT = 1 << 12,
+	PATH_COUNT = 1 << 14,
 	RETURN_STACK_DEPTH = 32,
 
 	/* A habit is a way to go, in the lowest bit, and above that how well it has held. */
@@ -32,9 +33,10 @@ struct predictor {
 		uint16_t signature;
 		uint8_t tag;
 		uint8_t trust;
-	} path_targets[TARGET_COUNT];
+	} path_targets[PATH_COUNT];
 	uint8_t habits[HABIT_COUNT];
-	uint8_t breaks[COUNTER_COUNT]; /* from 2 up, the habit is expected to break */
+	int8_t after_few[COUNTER_COUNT / 2]; /* above 0, each votes for taken */
+	int8_t after_many[COUNTER_COUNT];
 };
 
 /* Targets within the same 64 KiB never share one. */
@@ -58,17 +60,29 @@ static inline bool predictor_is_steady(const struct predictor *predictor, uint32
 /* For one that is not. True if it was foreseen. Outcomes are random, so this does not branch. */
 static inline bool predictor_learn_way(struct predictor *predictor, uint32_t key, unsigned taken)
 {
-	static const uint8_t counted[2][4] = { { 0, 0, 1, 2 }, { 1, 2, 3, 3 } };
-	uint8_t *breaks =
-		&predictor->breaks[(predictor->outcomes ^ scramble(key) >> 48) % COUNTER_COUNT];
-	unsigned habit = predictor->habits[key], broke = (habit ^ taken) & 1, count = *breaks;
+	enum {
+		FEW_OUTCOMES = 0x1f,
+		MARGIN = 3,
+		MOST_FOR_HABIT = 4,
+		MOST_AFTER_FEW = 31, /* so that it can outvote the noise of the others */
+		MOST_AFTER_MANY = 15,
+	};
+	uint32_t outcomes = predictor->outcomes, spread = (uint32_t)(scramble(key) >> 48);
+	int8_t *few =
+		&predictor->after_few[(spread ^ (outcomes & FEW_OUTCOMES)) % (COUNTER_COUNT / 2)];
+	int8_t *many = &predictor->after_many[(spread ^ outcomes) % COUNTER_COUNT];
+	unsigned habit = predictor->habits[key], broke = (habit ^ taken) & 1;
 	unsigned way = habit & 1, held = habit - way;
 	unsigned shaken = held ? MIN(held, SHAKEN + 2U) - 2 + way : taken;
+	int weight = (int)MIN(held / 2, MOST_FOR_HABIT), by_habit = way ? weight + 1 : -weight;
+	int side = 2 * (int)taken - 1, lead = side * (2 * (by_habit + *few + *many) - 1);
+	int step = side * (lead < MARGIN);
 
 	predictor->habits[key] = (uint8_t)(habit + 2 + (-broke & (shaken - habit - 2)));
-	predictor->outcomes = predictor->outcomes * 2 + taken;
-	*breaks = counted[broke][count];
-	return count / 2 == broke;
+	predictor->outcomes = outcomes * 2 + taken;
+	*few = (int8_t)MAX(MIN(*few + step, MOST_AFTER_FEW), -MOST_AFTER_FEW);
+	*many = (int8_t)MAX(MIN(*many + step, MOST_AFTER_MANY), -MOST_AFTER_MANY);
+	return lead > 0;
 }
 
 static inline bool predictor_has_steady_target(const struct predictor *predictor, uint32_t key,
@@ -90,8 +104,7 @@ static inline bool predictor_learn_target(struct predictor *predictor, uint32_t 
 	};
 	uint64_t mixed =
 		scramble(predictor->path ^ (predictor->outcomes & RECENT_OUTCOMES) << 16 ^ key);
-	struct path_target *guess =
-		&predictor->path_targets[mixed / (UINT64_MAX / TARGET_COUNT + 1)];
+	struct path_target *guess = &predictor->path_targets[mixed / (UINT64_MAX / PATH_COUNT + 1)];
 	struct last_target *last = &predictor->last_targets[key % TARGET_COUNT];
 	uint8_t tag = (uint8_t)(mixed >> 40);
 	bool is_own = guess->tag == tag, is_right = is_own && guess->signature == target;

@@ -74,4 +74,5 @@ void model_run(struct model *model, uint64_t *words, size_t count, struct piece_
 		run_whole(model, words, stop, alias_apply(model->options.alias, end.next_pc));
 	if (model->options.parts & PART_TIME)
 		history_keep(&model->history, (size_t)(stop - words));
+	model->history.piece_place += (size_t)(stop - words);
 }

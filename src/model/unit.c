@@ -27,7 +27,8 @@ static uint8_t add_capture(struct unit_layout *layout, struct address_form form,
 static bool same_form(struct address_form a, struct address_form b)
 {
 	return a.base == b.base && a.index == b.index && a.shift == b.shift &&
-	       a.in_thread_data == b.in_thread_data && a.is_narrow == b.is_narrow;
+	       a.in_thread_data == b.in_thread_data && a.is_narrow == b.is_narrow &&
+	       a.has_byte_index == b.has_byte_index && a.addend == b.addend;
 }
 
 /* 0 for a constant address. */

@@ -178,7 +178,7 @@ def test_scripts_and_commands_that_cannot_run(tmp_path):
 def test_counts_are_labelled_and_no_cycles_are_invented():
     report = tally("stat", "--soft", "-e", "instructions:u,task-clock", BRANCHES).stderr
     assert "emulated" in report and "translation" in report
-    rows = json_rows("--soft", "-e", "instructions:u,page-faults,cycles:u", BRANCHES)
+    rows = json_rows("-e", "soft/instructions/u,page-faults,cycles:u", BRANCHES)
     assert float(rows[0]["counter-value"]) == by_hand("branch_kinds")["instructions"]
     assert float(rows[1]["counter-value"]) > 0
     if not any(Path("/sys/bus/event_source/devices").glob("cpu*")):

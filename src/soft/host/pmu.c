@@ -25,7 +25,7 @@ enum {
 	LEAST_SLOTS = 16,
 	THREAD_BYTES = 256 << 10, /* less than any translated thread takes */
 	CACHE_KB_LEAST = 16,
-	CACHE_KB_MOST = 128 << 10,
+	CACHE_KB_MOST = SESSION_LARGEST_CACHE >> 10,
 };
 
 static struct tally_error *check_processor(void)

@@ -56,19 +56,38 @@ static void empty_cache(void)
 	space.constant_count = 0;
 }
 
-static size_t stubs_limit(void)
+static size_t stubs_limit(size_t nominal_size)
 {
-	return (size_t)space.block_limit * STUBS_PER_BLOCK * STUB_BYTES;
+	return nominal_size / CODE_BYTES_PER_BLOCK * STUBS_PER_BLOCK * STUB_BYTES;
 }
 
-/* Code, stubs and constants share one mapping, so that each can reach the others. */
+static size_t code_area(size_t nominal_size)
+{
+	return page_up(nominal_size + SPARE_BYTES) + HUGE_PAGE_BYTES;
+}
+
+static size_t stubs_area(size_t nominal_size)
+{
+	return page_up(stubs_limit(nominal_size) + SPARE_BYTES) + HUGE_PAGE_BYTES;
+}
+
+static size_t whole_area(size_t nominal_size)
+{
+	return roundup(code_area(nominal_size) + stubs_area(nominal_size) + nominal_size / 4 +
+			       SPARE_BYTES,
+		       HUGE_PAGE_BYTES);
+}
+
+/*
+ * Code, stubs and constants share one mapping, so that each can reach the others. It takes the
+ * place of the largest, so that the program's addresses do not depend on its size.
+ */
 static bool map_code(void)
 {
-	size_t code = page_up(cache.code_size) + HUGE_PAGE_BYTES;
-	size_t stubs = page_up(stubs_limit() + SPARE_BYTES) + HUGE_PAGE_BYTES;
+	size_t code = code_area(space.nominal_size), stubs = stubs_area(space.nominal_size);
 
-	space.size = roundup(code + stubs + space.nominal_size / 4 + SPARE_BYTES, HUGE_PAGE_BYTES);
-	space.start = memory_map(system_place_cache(space.size), space.size,
+	space.size = whole_area(space.nominal_size);
+	space.start = memory_map(system_place_cache(whole_area(SESSION_LARGEST_CACHE)), space.size,
 				 PROT_READ | PROT_WRITE | PROT_EXEC);
 	if (!space.start)
 		return false;
@@ -153,7 +172,7 @@ bool cache_has_room(void)
 		(size_t)(space.stubs_end - space.first_stub) + blocks * LINK_COUNT * STUB_BYTES;
 
 	return !cache.wants_flush && (size_t)(cache.code_end - cache.code) < space.nominal_size &&
-	       blocks < space.block_limit && stubs < stubs_limit() &&
+	       blocks < space.block_limit && stubs < stubs_limit(space.nominal_size) &&
 	       space.details_used < space.nominal_size &&
 	       space.constant_count * sizeof(uint64_t) < space.nominal_size / 4;
 }

@@ -98,6 +98,7 @@ struct tool {
 	void (*ending)(struct thread *thread, enum ending ending, int fatal_signal);
 	void (*named)(struct thread *thread, const struct naming *naming);
 	void (*mapped)(struct thread *thread, const struct mapping *mapping);
+	void (*released)(struct thread *thread, uint64_t start, uint64_t end); /* whole pages */
 };
 
 enum {

@@ -177,6 +177,12 @@ static void attach(struct thread *thread)
 	begin_piece(thread);
 }
 
+static void released(struct thread *thread, uint64_t start, uint64_t end)
+{
+	if (tracing_of(thread)->model && (options.parts & PART_TIME))
+		fresh_pages_forget(&tracing_of(thread)->model->fresh_pages, start, end);
+}
+
 static void drop_model(struct thread *thread)
 {
 	struct model *model = TAKE(tracing_of(thread)->model);
@@ -230,6 +236,7 @@ const struct tool models_tool = {
 	.abandoned = abandoned,
 	.leaving = leaving,
 	.attach = attach,
+	.released = released,
 	.born = born,
 	.ending = ending,
 };

@@ -63,7 +63,8 @@ static struct memory_use use_of(const struct decoded *zydis, const ZydisDecodedO
 {
 	uint8_t base = base_of(zydis, operand), index = number_of(operand->mem.index);
 	bool is_named = operand->visibility == ZYDIS_OPERAND_VISIBILITY_EXPLICIT;
-	bool is_stack = !is_named && (base == RSP || base == RBP);
+	bool is_stack =
+		!is_named && operand->size < 8 * LARGEST_ACCESS && (base == RSP || base == RBP);
 	bool is_misread = base != number_of(operand->mem.base);
 	bool has_index = index != NO_ADDRESS_REGISTER;
 	bool is_fixed = base == NO_ADDRESS_REGISTER && !has_index;
@@ -83,6 +84,14 @@ static struct memory_use use_of(const struct decoded *zydis, const ZydisDecodedO
 		use.displacement -= use.size;
 	if (is_named && base == RSP && zydis->info.mnemonic == ZYDIS_MNEMONIC_POP)
 		use.displacement += use.size;
+	if (use.form.is_narrow) {
+		use.form.addend = (int32_t)use.displacement;
+		use.displacement = 0;
+	}
+	if (zydis->info.mnemonic == ZYDIS_MNEMONIC_XLAT) {
+		use.form.index = RAX;
+		use.form.has_byte_index = true;
+	}
 	return use;
 }
 
@@ -91,7 +100,8 @@ static const char *wrong_in_use(struct memory_use ours, struct memory_use theirs
 	if (ours.kind != theirs.kind)
 		return "kind";
 	if (ours.form.base != theirs.form.base || ours.form.index != theirs.form.index ||
-	    ours.form.shift != theirs.form.shift)
+	    ours.form.shift != theirs.form.shift ||
+	    ours.form.has_byte_index != theirs.form.has_byte_index)
 		return "registers of the address";
 	if (ours.form.in_thread_data != theirs.form.in_thread_data)
 		return "segment";
@@ -99,6 +109,8 @@ static const char *wrong_in_use(struct memory_use ours, struct memory_use theirs
 		return "width of the address";
 	if (ours.size != theirs.size && ours.kind != USE_HINTS)
 		return "size";
+	if (ours.form.addend != theirs.form.addend)
+		return "displacement before the cut";
 	return ours.displacement != theirs.displacement ? "displacement" : NULL;
 }
 
@@ -148,7 +160,10 @@ static const char *wrong_in_changes(const struct operation *ours, const struct d
 {
 	uint32_t changed = ours->changes | (ours->step ? 1U << ours->stepped : 0);
 	uint32_t written = written_registers(zydis);
-	uint32_t unlisted = is_of(zydis, ZYDIS_CATEGORY_STRINGOP) ? STRING_REGISTERS : 0;
+	uint32_t unlisted =
+		is_of(zydis, ZYDIS_CATEGORY_STRINGOP) || is_of(zydis, ZYDIS_CATEGORY_IOSTRINGOP)
+			? STRING_REGISTERS
+			: 0;
 
 	if (written & ~changed)
 		return "changes: too few";

@@ -116,6 +116,14 @@ static void read_modrm(struct memory_use *use, const struct instruction *item)
 		use->displacement = signed_at(at + 1, sizeof(int32_t));
 }
 
+static struct memory_use fixed_use(struct memory_use use)
+{
+	if (use.form.is_narrow)
+		use.displacement = (uint32_t)use.displacement;
+	use.form.is_narrow = false;
+	return use;
+}
+
 static struct memory_use named_use(const struct instruction *item, const struct usage *usage)
 {
 	const struct encoding *is = encoding_of(item);
@@ -130,7 +138,13 @@ static struct memory_use named_use(const struct instruction *item, const struct 
 	else
 		read_modrm(&use, item);
 	if (use.form.base == NO_ADDRESS_REGISTER && use.form.index == NO_ADDRESS_REGISTER)
-		use.form.is_narrow = false;
+		return fixed_use(use);
+	if (use.form.base == RSP && usage->stack_step > 0)
+		use.displacement += usage->stack_step; /* a pop moves the stack first */
+	if (use.form.is_narrow) {
+		use.form.addend = (int32_t)use.displacement;
+		use.displacement = 0;
+	}
 	return use;
 }
 
@@ -161,8 +175,15 @@ static struct memory_use implied_use(const struct instruction *item, const struc
 
 	if (implied.base == RSP && (implied.kind & USE_STORES))
 		use.displacement = -implied.size;
-	if (implied.base == RDI && (usage->traits & USAGE_IS_STRING))
+	if (implied.base == IN_REGISTER_FIELD)
+		use.form.base = (uint8_t)field_number(item, FIELD_REG);
+	if (implied.base == IN_REGISTER_FIELD ||
+	    (implied.base == RDI && (usage->traits & USAGE_IS_STRING)))
 		use.form.in_thread_data = false;
+	if (implied.base == RBX) { /* xlat */
+		use.form.index = RAX;
+		use.form.has_byte_index = true;
+	}
 	return use;
 }
 
@@ -200,10 +221,24 @@ static uint8_t class_with_prefixes(const struct instruction *item, const struct 
 	return usage->class;
 }
 
+/* What is a nop with %rax exchanges with %r8, as the next opcode does with %r9. */
+static const struct usage *usage_of(const struct instruction *item)
+{
+	enum {
+		NOP = 0x90
+	};
+	size_t number = opcode_number(item);
+
+	if (number < LEGACY_OPCODE_COUNT &&
+	    number % ((size_t)LEGACY_MAP_COUNT * BYTE_VALUES) == NOP &&
+	    (encoding_of(item)->rex & REX_B) && !(encoding_of(item)->prefixes & HAS_REP))
+		number++;
+	return &usages[usage_rows[usage_row_numbers[number]][modrm_facts[modrm_of(item)].column]];
+}
+
 void arch_describe(const struct instruction *item, struct operation *to)
 {
-	const struct usage *usage = &usages[usage_rows[usage_row_numbers[opcode_number(item)]]
-						      [modrm_facts[modrm_of(item)].column]];
+	const struct usage *usage = usage_of(item);
 
 	*to = (struct operation){ .length = item->step.length,
 				  .class = class_with_prefixes(item, usage),

@@ -129,7 +129,7 @@ static enum reg write_address(struct writer *writer, struct address_form form)
 {
 	struct emitter *out = &writer->out;
 	struct address sum = { register_or_none(form.base), register_or_none(form.index),
-			       form.shift };
+			       form.shift, form.addend };
 	bool is_bare = sum.index == NO_REGISTER && !form.is_narrow;
 
 	if (is_bare && !form.in_thread_data && sum.base != TRACE_HEAD)
@@ -146,6 +146,10 @@ static enum reg write_address(struct writer *writer, struct address_form form)
 		emit_load(out, scratch, at_spill(TRACE_HEAD));
 		sum.base = sum.base == TRACE_HEAD ? scratch : sum.base;
 		sum.index = sum.index == TRACE_HEAD ? scratch : sum.index;
+	}
+	if (form.has_byte_index) {
+		emit_on_register(out, NARROW, OPCODE_LOAD_BYTE, scratch, sum.index);
+		sum.index = scratch;
 	}
 	if (!is_bare || sum.base != scratch)
 		emit_access(out, form.is_narrow ? NARROW : WIDE, OPCODE_LEA, scratch, sum);

@@ -32,7 +32,8 @@ enum usage_trait {
 };
 
 enum {
-	LENGTH_COUNT = 3, /* of vectors */
+	LENGTH_COUNT = 3,         /* of vectors */
+	IN_REGISTER_FIELD = 0x80, /* as an implied use's base */
 };
 
 struct usage {

@@ -1,5 +1,6 @@
 /* System calls that change mappings. The lock keeps the code map in step with the kernel's. */
 #include "translator/linux/memory/calls.h"
+#include "translator/core/tool.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -90,6 +91,26 @@ static struct mapping mapping_of_mmap(const struct call *call, uint64_t start)
 	return mapping;
 }
 
+/* Nothing is in these pages now: they have been given back, or mapped anew. */
+static void tell_of_release(uint64_t start, uint64_t size)
+{
+	TOOLS_TELL(released, thread_current(), start, start + page_up(size));
+}
+
+long emulate_brk(const struct call *call)
+{
+	static _Atomic uint64_t known_end;
+	long result = guest_syscall(call);
+
+	if (result > 0) {
+		uint64_t end = page_up(result), old_end = atomic_exchange(&known_end, end);
+
+		if (end < old_end)
+			tell_of_release(end, old_end - end);
+	}
+	return result;
+}
+
 static bool is_new_data(const struct call *call)
 {
 	return (call->args[3] & (MAP_TYPE | MAP_ANONYMOUS | MAP_FIXED)) ==
@@ -113,6 +134,8 @@ long emulate_mmap(struct thread *thread, struct call *call)
 	if (!kernel_failed(result) && !is_new_data(call))
 		code_map_add(mapping_of_mmap(call, result));
 	translator_unlock();
+	if (!kernel_failed(result))
+		tell_of_release(result, call->args[1]);
 
 	/* One who asks for a mere reservation, as malloc() does for an arena, can do without. */
 	if (result == -ENOMEM && !(flags & MAP_NORESERVE))
@@ -211,6 +234,7 @@ static long emulate_madvise(const struct call *call)
 		translator_lock();
 		code_map_touch(call->args[0], call->args[0] + page_up(call->args[1]));
 		translator_unlock();
+		tell_of_release(call->args[0], call->args[1]);
 	}
 	return result;
 }

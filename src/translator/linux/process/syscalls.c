@@ -155,6 +155,8 @@ static long route_process_call(struct thread *thread, struct call *call)
 long syscall_route(struct thread *thread, struct call *call, uint64_t return_address)
 {
 	switch (call->number) {
+	case SYS_brk:
+		return emulate_brk(call);
 	case SYS_mmap:
 		return emulate_mmap(thread, call);
 	case SYS_mprotect:

@@ -93,7 +93,7 @@ enum operation_class class_of(const struct decoded *decoded)
 	const ZydisDecodedInstruction *info = &decoded->info;
 	enum operation_class class = class_by_name(info->mnemonic);
 
-	if (info->meta.category == ZYDIS_CATEGORY_STRINGOP)
+	if (is_string(info))
 		return decoded->operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE &&
 				       decoded->operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY
 			       ? CLASS_BULK

@@ -71,6 +71,14 @@ static uint8_t kind_of(const struct decoded *decoded, const ZydisDecodedOperand 
 	       (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? USE_STORES : 0);
 }
 
+static bool has_destination_in_field(const struct decoded *decoded)
+{
+	ZydisMnemonic mnemonic = decoded->info.mnemonic;
+
+	return mnemonic == ZYDIS_MNEMONIC_MOVDIR64B || mnemonic == ZYDIS_MNEMONIC_ENQCMD ||
+	       mnemonic == ZYDIS_MNEMONIC_ENQCMDS;
+}
+
 /* Zydis gives a broadcast's size only for an instance that is one. */
 static void note_memory(struct usage *usage, const struct decoded *decoded,
 			const ZydisDecodedOperand *operand)
@@ -80,10 +88,13 @@ static void note_memory(struct usage *usage, const struct decoded *decoded,
 	ZydisInstructionCategory category = decoded->info.meta.category;
 
 	if (operand->visibility != ZYDIS_OPERAND_VISIBILITY_EXPLICIT) {
+		uint8_t base = has_destination_in_field(decoded)
+				       ? IN_REGISTER_FIELD
+				       : (uint8_t)general_register(operand->mem.base);
+
 		if (kind)
 			usage->implied[usage->implied[0].kind != 0] =
-				(struct implied_use){ general_register(operand->mem.base), size,
-						      kind };
+				(struct implied_use){ base, size, kind };
 		return;
 	}
 	usage->kind = kind;
@@ -121,7 +132,7 @@ struct usage usage_of(const struct decoded *decoded)
 			note_memory(&usage, decoded, &decoded->operands[i]);
 	}
 	note_stack(&usage, decoded);
-	if (info->meta.category == ZYDIS_CATEGORY_STRINGOP) {
+	if (is_string(info)) {
 		usage.traits |= USAGE_IS_STRING;
 		usage.writes |= 1U << RSI | 1U << RDI | 1U << RCX;
 	}

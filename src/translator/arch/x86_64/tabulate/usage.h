@@ -7,6 +7,12 @@
 /* Each of its `sizes` is that of this instance. */
 struct usage usage_of(const struct decoded *decoded);
 
+static inline bool is_string(const ZydisDecodedInstruction *info)
+{
+	return info->meta.category == ZYDIS_CATEGORY_STRINGOP ||
+	       info->meta.category == ZYDIS_CATEGORY_IOSTRINGOP;
+}
+
 /* In classes.c. */
 enum operation_class class_of(const struct decoded *decoded);
 bool cancels_itself(const struct decoded *decoded);
