@@ -14,9 +14,15 @@ __attribute__((noinline)) void branches_mispredict(struct model *model, const ui
 	model_count(model, at, MODEL_TICKS, ticks);
 }
 
-void branches_learn_way(struct model *model, const uint64_t *entry, uint32_t key, unsigned taken)
+void branches_learn_taken(struct model *model, const uint64_t *entry, uint32_t key)
 {
-	if (!predictor_learn_way(&model->predictor, key, taken))
+	if (!predictor_learn_way(&model->predictor, key, true))
+		branches_mispredict(model, entry);
+}
+
+void branches_learn_not_taken(struct model *model, const uint64_t *entry, uint32_t key)
+{
+	if (!predictor_learn_way(&model->predictor, key, false))
 		branches_mispredict(model, entry);
 }
 
@@ -59,7 +65,7 @@ void branches_run(struct model *model, const uint64_t *entry, uint16_t target)
 	bool taken = branch_is_taken(unit, target);
 
 	if ((unit->flow & FLOW_CONDITIONAL) && !predictor_is_steady(predictor, key, taken))
-		branches_learn_way(model, entry, key, taken);
+		(taken ? branches_learn_taken : branches_learn_not_taken)(model, entry, key);
 	if ((unit->flow & FLOW_COMPUTED) && !predictor_has_steady_target(predictor, key, target))
 		branches_learn_target(model, entry, key, target);
 	if (unit->flow & FLOW_CALLS)

@@ -15,7 +15,8 @@ bool branches_are_settled(const struct model *model, const struct unit *unit, ui
 void branches_run(struct model *model, const uint64_t *entry, uint16_t target);
 
 /* The rarer parts of that: for a branch that is not steady, a loop that is awake, and a miss. */
-void branches_learn_way(struct model *model, const uint64_t *entry, uint32_t key, unsigned taken);
+void branches_learn_taken(struct model *model, const uint64_t *entry, uint32_t key);
+void branches_learn_not_taken(struct model *model, const uint64_t *entry, uint32_t key);
 void branches_learn_target(struct model *model, const uint64_t *entry, uint32_t key,
 			   uint16_t target);
 void branches_turn(struct model *model, const uint64_t *entry, uint32_t progress, uint32_t ticks);

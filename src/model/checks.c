@@ -98,7 +98,7 @@ static void add_accesses(struct check_list *checks, struct cache_shape shape,
 			}
 		} else {
 			add_check(checks, (struct check){ access, HELP_ACCESS,
-							  hints || (!line && access.reach),
+							  hints || access.reach >= MAX(line, 1),
 							  three_bytes(access.position, access.reach,
 								      access.kind) });
 			next = first + 1;

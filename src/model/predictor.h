@@ -16,7 +16,6 @@ enum {
 
 	/* A habit is a way to go, in the lowest bit, and above that how well it has held. */
 	STEADY = 2 * 23,
-	SHAKEN = 2 * 7, /* the most that it keeps when it is broken */
 };
 
 /* All zeroes knows nothing, and expects each conditional branch to fall through. */
@@ -45,43 +44,54 @@ static inline uint16_t target_signature(uint64_t target)
 	return (uint16_t)(target + digest(target >> 16));
 }
 
-/* `end` is the address after the branch. Neighbours never share a habit. */
+/* `end` is the address after the branch. The low half is its place among the habits, which
+ * neighbours never share, and the high half spreads it over the counters. */
 static inline uint32_t branch_key(uint64_t end)
 {
-	return (uint32_t)(end / 2 + digest(end / 2 / HABIT_COUNT)) % HABIT_COUNT;
+	uint32_t place = (uint32_t)(end / 2 + digest(end / 2 / HABIT_COUNT)) % HABIT_COUNT;
+
+	return (uint32_t)(scramble(place) >> 48) << 16 | place;
 }
 
 /* If so, it was foreseen, and there is nothing to learn. */
 static inline bool predictor_is_steady(const struct predictor *predictor, uint32_t key, bool taken)
 {
-	return predictor->habits[key] == STEADY + taken;
+	return predictor->habits[key % HABIT_COUNT] == STEADY + taken;
 }
 
-/* For one that is not. True if it was foreseen. Outcomes are random, so this does not branch. */
-static inline bool predictor_learn_way(struct predictor *predictor, uint32_t key, unsigned taken)
+/* What becomes of each habit when the branch falls through or is taken, and how it votes. */
+extern const struct habit_rule {
+	uint8_t next[2];
+	int8_t vote;
+	uint8_t unused;
+} habit_rules[STEADY + 2];
+
+/* For one that is not, or that has left its steady way, which is a miss. True if it was foreseen.
+ * The counters learn only from a close or wrong vote.
+ */
+static inline bool predictor_learn_way(struct predictor *predictor, uint32_t key, bool taken)
 {
 	enum {
 		FEW_OUTCOMES = 0x1f,
-		MARGIN = 3,
-		MOST_FOR_HABIT = 4,
 		MOST_AFTER_FEW = 31, /* so that it can outvote the noise of the others */
 		MOST_AFTER_MANY = 15,
 	};
-	uint32_t outcomes = predictor->outcomes, spread = (uint32_t)(scramble(key) >> 48);
+	uint32_t outcomes = predictor->outcomes, spread = key >> 16;
 	int8_t *few =
 		&predictor->after_few[(spread ^ (outcomes & FEW_OUTCOMES)) % (COUNTER_COUNT / 2)];
 	int8_t *many = &predictor->after_many[(spread ^ outcomes) % COUNTER_COUNT];
-	unsigned habit = predictor->habits[key], broke = (habit ^ taken) & 1;
-	unsigned way = habit & 1, held = habit - way;
-	unsigned shaken = held ? MIN(held, SHAKEN + 2U) - 2 + way : taken;
-	int weight = (int)MIN(held / 2, MOST_FOR_HABIT), by_habit = way ? weight + 1 : -weight;
-	int side = 2 * (int)taken - 1, lead = side * (2 * (by_habit + *few + *many) - 1);
-	int step = side * (lead < MARGIN);
+	const struct habit_rule *habit = &habit_rules[predictor->habits[key % HABIT_COUNT]];
+	int votes = habit->vote + *few + *many, lead = taken ? votes : 1 - votes;
 
-	predictor->habits[key] = (uint8_t)(habit + 2 + (-broke & (shaken - habit - 2)));
+	predictor->habits[key % HABIT_COUNT] = habit->next[taken];
 	predictor->outcomes = outcomes * 2 + taken;
-	*few = (int8_t)MAX(MIN(*few + step, MOST_AFTER_FEW), -MOST_AFTER_FEW);
-	*many = (int8_t)MAX(MIN(*many + step, MOST_AFTER_MANY), -MOST_AFTER_MANY);
+	if (habit >= habit_rules + STEADY)
+		return false;
+	if (lead > 1)
+		return true;
+	*few = (int8_t)(taken ? MIN(*few + 1, MOST_AFTER_FEW) : MAX(*few - 1, -MOST_AFTER_FEW));
+	*many = (int8_t)(taken ? MIN(*many + 1, MOST_AFTER_MANY)
+			       : MAX(*many - 1, -MOST_AFTER_MANY));
 	return lead > 0;
 }
 
@@ -108,8 +118,8 @@ static inline bool predictor_learn_target(struct predictor *predictor, uint32_t 
 	struct last_target *last = &predictor->last_targets[key % TARGET_COUNT];
 	uint8_t tag = (uint8_t)(mixed >> 40);
 	bool is_own = guess->tag == tag, is_right = is_own && guess->signature == target;
-	bool repeats = last->signature == target,
-	     foreseen = is_own && guess->trust ? is_right : repeats;
+	bool repeats = last->signature == target;
+	bool foreseen = is_own && guess->trust && last->repeats != STEADY ? is_right : repeats;
 
 	if (is_right)
 		guess->trust = MIN(guess->trust + 1, MOST_TRUST) & 3;

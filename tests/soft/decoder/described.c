@@ -63,15 +63,16 @@ static struct memory_use use_of(const struct decoded *zydis, const ZydisDecodedO
 {
 	uint8_t base = base_of(zydis, operand), index = number_of(operand->mem.index);
 	bool is_named = operand->visibility == ZYDIS_OPERAND_VISIBILITY_EXPLICIT;
-	bool is_stack =
-		!is_named && operand->size < 8 * LARGEST_ACCESS && (base == RSP || base == RBP);
+	/* That of movdir64b, which is always in %es, though Zydis gives it the prefix. */
+	bool is_portal = !is_named && operand->size == 8 * LARGEST_ACCESS;
+	bool is_stack = !is_named && !is_portal && (base == RSP || base == RBP);
 	bool is_misread = base != number_of(operand->mem.base);
 	bool has_index = index != NO_ADDRESS_REGISTER;
 	bool is_fixed = base == NO_ADDRESS_REGISTER && !has_index;
 	struct memory_use use = {
 		is_misread ? zydis->info.raw.disp.value : operand->mem.disp.value,
 		{ base, index, has_index ? (uint8_t)__builtin_ctz(operand->mem.scale) : 0,
-		  operand->mem.segment == ZYDIS_REGISTER_FS,
+		  operand->mem.segment == ZYDIS_REGISTER_FS && !is_portal,
 		  zydis->info.address_width == 32 && !is_stack && !is_fixed },
 		size_of(zydis, operand),
 		kind_of(zydis, operand),

@@ -16,7 +16,8 @@
 
 /* After those of enum check_help. */
 enum thunk {
-	THUNK_WAY = HELP_COUNT,
+	THUNK_TAKEN = HELP_COUNT,
+	THUNK_NOT_TAKEN,
 	THUNK_TARGET,
 	THUNK_TURN,
 	THUNK_MISPREDICT,
@@ -37,7 +38,8 @@ struct routine {
 	unsigned stamped; /* a bit for each cache that has been given NEXT_USE as it stands */
 };
 
-static const enum reg preserved[] = { MODEL, ENTRY, NEXT_USE, SLOTS, NEXT_HEADER, DATA_WAYS };
+/* With one to spare, they leave the stack aligned for a call. */
+static const enum reg preserved[] = { RAX, MODEL, ENTRY, NEXT_USE, SLOTS, NEXT_HEADER, DATA_WAYS };
 
 static struct address in_next_slot(size_t member)
 {
@@ -49,11 +51,16 @@ static struct address in_entry(size_t word)
 	return at_register(ENTRY, (int32_t)(word * sizeof(uint64_t)));
 }
 
+/* No thread can be running it yet. */
+static void aim_transfer(uint8_t *end, const uint8_t *target)
+{
+	memcpy(end - sizeof(int32_t), &(int32_t){ (int32_t)(target - end) }, sizeof(int32_t));
+}
+
 static void emit_transfer(struct emitter *out, unsigned opcode, const uint8_t *target)
 {
 	emit_opcode(out, 0, opcode, 0, sizeof(int32_t));
-	out->at -= sizeof(int32_t);
-	emit_int32(out, target - (out->at + sizeof(int32_t)));
+	aim_transfer(out->at, target);
 }
 
 /* `how` is GROUP_5_CALL or GROUP_5_JMP. */
@@ -88,7 +95,8 @@ static void tell_listener(struct model *model, const uint64_t *entry)
 static void write_thunks(struct replayer *replayer, struct emitter *out)
 {
 	const uintptr_t others[THUNK_COUNT] = {
-		[THUNK_WAY] = (uintptr_t)branches_learn_way,
+		[THUNK_TAKEN] = (uintptr_t)branches_learn_taken,
+		[THUNK_NOT_TAKEN] = (uintptr_t)branches_learn_not_taken,
 		[THUNK_TARGET] = (uintptr_t)branches_learn_target,
 		[THUNK_TURN] = (uintptr_t)branches_turn,
 		[THUNK_MISPREDICT] = (uintptr_t)branches_mispredict,
@@ -101,12 +109,13 @@ static void write_thunks(struct replayer *replayer, struct emitter *out)
 			write_c_call(out, GROUP_5_JMP, others[i]);
 			continue;
 		}
+		emit_push(out, RAX);
 		write_c_call_with_uses(out, (uintptr_t)check_helpers[i]);
+		emit_pop(out, RAX);
 		emit_byte(out, OPCODE_RET);
 	}
 }
 
-/* No code here or in the translator has vectors on the stack, so its alignment does not matter. */
 void arch_start_replayer(struct replayer *replayer)
 {
 	struct emitter out = { replayer->end };
@@ -263,12 +272,11 @@ static void write_way(struct routine *routine, bool taken)
 	uint32_t key = branch_key(unit_end(routine->unit));
 	struct address habit = IN_MODEL(predictor.habits);
 
-	habit.displacement += (int32_t)key;
+	habit.displacement += (int32_t)(key % HABIT_COUNT);
 	emit_access(&routine->out, NARROW, OPCODE_GROUP_1_BYTE, GROUP_1_CMP, habit);
 	emit_byte(&routine->out, STEADY + taken);
 	begin_rare(routine, CONDITION_NOT_EQUAL);
-	emit_move_constant(&routine->rare, RCX, taken);
-	end_rare(routine, THUNK_WAY, key);
+	end_rare(routine, taken ? THUNK_TAKEN : THUNK_NOT_TAKEN, key);
 }
 
 /* Both halves of a struct last_target are compared at once. */
@@ -420,7 +428,7 @@ const void *arch_write_routine(struct replayer *replayer, const struct leg *legs
 			      last->routine == replayer->plain_routine ? start : last->routine);
 	for (size_t i = count; i-- > 0;) {
 		if (strays[i])
-			arch_aim_jump(strays[i], routine.out.at);
+			aim_transfer(strays[i], routine.out.at);
 		write_open_ending(&routine, &legs[i]);
 	}
 	replayer->end = routine.out.at;
