@@ -200,7 +200,7 @@ void memory_repeat(struct model *model, struct spot at)
 {
 	const struct model_parameters *parameters = model->parameters;
 	const struct unit *unit = entry_unit(model->options.slots, at.entry);
-	const struct access *first = &unit_accesses(unit)[unit->steps[at.position].first_access];
+	const struct access *first = step_accesses(unit, at.position);
 	const uint64_t *words = at.entry + unit_repeat_word(unit, at.position);
 	uint64_t elements = words[COUNT_BEFORE] - words[COUNT_AFTER];
 	uint64_t bytes = elements * (first->reach + 1U);

@@ -1,6 +1,6 @@
 /*
  * Three votes decide a conditional branch: its habit, and two counters, chosen by the last 5 and
- * the last 16 outcomes. An indirect one goes where it went after the same few targets, or else
+ * the last 24 outcomes. An indirect one goes where it went after the same few targets, or else
  * where it last did. A branch that has long gone one way is steady, and stays out of the history.
  */
 #pragma once
@@ -15,7 +15,7 @@ enum {
 	RETURN_STACK_DEPTH = 32,
 
 	/* A habit is a way to go, in the lowest bit, and above that how well it has held. */
-	STEADY = 2 * 23,
+	STEADY = 2 * 31,
 };
 
 /* All zeroes knows nothing, and expects each conditional branch to fall through. */
@@ -72,14 +72,15 @@ extern const struct habit_rule {
 static inline bool predictor_learn_way(struct predictor *predictor, uint32_t key, bool taken)
 {
 	enum {
-		FEW_OUTCOMES = 0x1f,
+		FEW_OUTCOMES = (1 << 5) - 1,
+		MANY_OUTCOMES = (1 << 24) - 1,
 		MOST_AFTER_FEW = 31, /* so that it can outvote the noise of the others */
 		MOST_AFTER_MANY = 15,
 	};
 	uint32_t outcomes = predictor->outcomes, spread = key >> 16;
 	int8_t *few =
 		&predictor->after_few[(spread ^ (outcomes & FEW_OUTCOMES)) % (COUNTER_COUNT / 2)];
-	int8_t *many = &predictor->after_many[(spread ^ outcomes) % COUNTER_COUNT];
+	int8_t *many = &predictor->after_many[spread ^ scramble(outcomes & MANY_OUTCOMES) >> 48];
 	const struct habit_rule *habit = &habit_rules[predictor->habits[key % HABIT_COUNT]];
 	int votes = habit->vote + *few + *many, lead = taken ? votes : 1 - votes;
 

@@ -122,16 +122,20 @@ static inline const struct access *unit_accesses(const struct unit *unit)
 	return (const void *)(unit->steps + unit->step_count + 1);
 }
 
-#define step_for_each_access(access, unit, position)                                          \
-	for (const struct access *                                                            \
-		     access = unit_accesses(unit) + (unit)->steps[position].first_access,     \
-		    *end_ = unit_accesses(unit) + (unit)->steps[(position) + 1].first_access; \
-	     access < end_; access++)
+static inline const struct access *step_accesses(const struct unit *unit, size_t position)
+{
+	return unit_accesses(unit) + unit->steps[position].first_access;
+}
+
+#define step_for_each_access(access, unit, position)                          \
+	for (const struct access *(access) = step_accesses(unit, position),   \
+				 *end_ = step_accesses(unit, (position) + 1); \
+	     (access) < end_; (access)++)
 
 /* For a step that repeats: the word of the entry where those of enum repeat_word start. */
 static inline size_t unit_repeat_word(const struct unit *unit, size_t position)
 {
-	return unit_accesses(unit)[unit->steps[position + 1].first_access - 1].word + 1U;
+	return step_accesses(unit, position + 1)[-1].word + 1U;
 }
 
 static inline const struct unit *entry_unit(const struct unit_slot *slots, const uint64_t *entry)

@@ -113,7 +113,7 @@ TEST(the_end_of_a_loop_is_missed_only_if_it_is_long)
 
 		for (size_t i = 1; i <= 1000 * length; i++)
 			count += misses(predictor, 0x401000, i % length);
-		assert_in_range(count, 0, length <= 16 ? 50 : 1050);
+		assert_in_range(count, 0, length <= 24 ? 50 : 1050);
 		free(predictor);
 	}
 }

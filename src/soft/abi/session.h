@@ -112,6 +112,7 @@ struct session_sampler {
 	uint32_t stack_size;
 	bool branches;
 	bool counts;
+	bool registers;
 };
 
 struct session_sizes {

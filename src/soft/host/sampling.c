@@ -77,6 +77,7 @@ static struct session_sampler describe_sampler(const struct perf_event_attr *att
 		.event = (uint32_t)attr->config,
 		.branches = attr->sample_type & PERF_SAMPLE_BRANCH_STACK,
 		.counts = attr->sample_type & PERF_SAMPLE_READ,
+		.registers = attr->sample_type & PERF_SAMPLE_REGS_USER,
 	};
 
 	if ((attr->sample_type & PERF_SAMPLE_CALLCHAIN) && !attr->exclude_callchain_user)

@@ -45,7 +45,7 @@ size_t arch_decode(struct instruction *to, size_t limit, uint64_t pc, const uint
 uint64_t arch_target_slot(const struct instruction *branch);
 
 /* For the models. Its registers are numbered as in thread.registers. */
-void arch_describe(const struct instruction *item, struct operation *operation);
+void arch_describe(const struct instruction *item, struct operation *to);
 
 /* For FORM_REFUSED. */
 struct refusal arch_refusal(const struct instruction *item);

@@ -8,7 +8,7 @@ _Static_assert(STEP_EVENT_COUNT + MODEL_EVENT_COUNT == SOFT_EVENT_COUNT &&
 		       STEP_EVENT_COUNT + MODEL_LAST_LOADS == SOFT_LLC_LOADS,
 	       "the model's events are the software PMU's last, in the same order");
 
-static unsigned wanted, sampled;
+static unsigned wanted, sampled, sampled_with_state;
 static uint32_t total_sites[MODEL_EVENT_COUNT];
 
 unsigned model_events_wanted(void)
@@ -16,13 +16,23 @@ unsigned model_events_wanted(void)
 	return process.settings.events >> STEP_EVENT_COUNT;
 }
 
-unsigned model_events_sampled(void)
+static unsigned events_sampled(bool with_state)
 {
 	unsigned events = 0;
 
-	for (size_t i = 0; i < process.settings.sampler_count; i++)
-		events |= 1U << process.settings.samplers[i].event;
+	for (size_t i = 0; i < process.settings.sampler_count; i++) {
+		const struct session_sampler *is = &process.settings.samplers[i];
+
+		if (!with_state || is->chain_limit || is->stack_size || is->branches ||
+		    is->registers)
+			events |= 1U << is->event;
+	}
 	return events >> STEP_EVENT_COUNT;
+}
+
+unsigned model_events_with_state(void)
+{
+	return events_sampled(true);
 }
 
 static void add_grains(const struct model_counts *counts, uint32_t site, uint64_t grains)
@@ -137,7 +147,8 @@ const struct model_listener *model_counts_start(void)
 	static struct model_listener listener = { .ran = ran, .heard = heard };
 
 	wanted = model_events_wanted();
-	sampled = model_events_sampled();
+	sampled = events_sampled(false);
+	sampled_with_state = events_sampled(true);
 	listener.events = process.settings.profile ? wanted : sampled;
 	for (enum model_event event = 0; event < MODEL_EVENT_COUNT; event++)
 		if (wanted >> event & 1)
@@ -160,7 +171,7 @@ uint64_t model_counts_headroom(const struct model_counts *counts)
 	};
 	uint64_t words = UINT64_MAX;
 
-	for (unsigned rest = sampled; rest; rest &= rest - 1) {
+	for (unsigned rest = sampled_with_state; rest; rest &= rest - 1) {
 		int event = __builtin_ctz(rest);
 		uint64_t left = counts->distances[event] - counts->unsampled[event];
 

@@ -13,9 +13,11 @@ struct model_counts {
 	uint64_t distances[MODEL_EVENT_COUNT]; /* how many of those make a sample due */
 };
 
-/* A bit for each enum model_event that tally asks for, and for each that it samples. */
+/* A bit for each enum model_event that tally asks for. */
 unsigned model_events_wanted(void);
-unsigned model_events_sampled(void);
+
+/* Likewise, if its samples show the program's state, such as the stack, and not only an address. */
+unsigned model_events_with_state(void);
 
 /* Returns the listener that the models need, or NULL. */
 const struct model_listener *model_counts_start(void);

@@ -216,11 +216,11 @@ static bool start(void)
 					  .parts = model_parts_for(model_events_wanted()),
 					  .alias = vdso_alias(),
 					  .listener = model_counts_start() };
-	if (!units_start(&options, model_events_sampled())) {
+	if (!units_start(&options, model_events_with_state())) {
 		process.view.shared->obstacles[OBSTACLE_NO_MODEL] = 1;
 		return false;
 	}
-	always_checks = model_events_sampled() || !(options.parts & (PART_CODE | PART_BRANCHES));
+	always_checks = model_events_with_state() || !(options.parts & (PART_CODE | PART_BRANCHES));
 	tracing_offset = thread_reserve(sizeof(struct tracing));
 	process.wants.trace = true;
 	return true;

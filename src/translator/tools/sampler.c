@@ -23,6 +23,7 @@ enum {
 	SHORTEST_PACED_PERIOD = 16,
 	LARGEST_PERIOD_STEP = 4,
 	DELAYED_SAMPLE_LIMIT = 8,
+	MODEL_SLOWDOWN = 8, /* a frequency is of the program's time, and models take most of it */
 };
 
 /* In a site's own events, numbered from 1. */
@@ -103,6 +104,12 @@ static uint64_t events_so_far(struct thread *thread, size_t sampler)
 	return counts[process.settings.samplers[sampler].event];
 }
 
+static uint64_t interval_of(const struct session_sampler *sampler)
+{
+	return MAX(NS_PER_SECOND / sampler->frequency, 1) *
+	       (soft_event_is_modelled(sampler->event) ? MODEL_SLOWDOWN : 1);
+}
+
 /* A guess that is too low is soon corrected, and one that is too high may never be. */
 static uint64_t guessed_rate(enum soft_event event)
 {
@@ -138,10 +145,9 @@ static bool start_sampling(struct thread *thread)
 }
 
 /* Sets the period that would have given the frequency since the last review. */
-static void follow_frequency(struct pace *pace, uint64_t frequency, uint64_t events)
+static void follow_frequency(struct pace *pace, uint64_t interval, uint64_t events)
 {
 	uint64_t now = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	uint64_t interval = MAX(NS_PER_SECOND / frequency, 1);
 	uint64_t period = (uint64_t)((unsigned __int128)(events - pace->events) * interval /
 				     MAX(now - pace->time, 1));
 
@@ -158,11 +164,11 @@ static void follow_frequency(struct pace *pace, uint64_t frequency, uint64_t eve
 static void review_pace(struct thread *thread, size_t sampler)
 {
 	struct pace *pace = &sampling_of(thread)->paces[sampler];
-	uint64_t frequency = process.settings.samplers[sampler].frequency;
+	const struct session_sampler *settings = &process.settings.samplers[sampler];
 	uint64_t events = events_so_far(thread, sampler);
 
-	if (frequency)
-		follow_frequency(pace, frequency, events);
+	if (settings->frequency)
+		follow_frequency(pace, interval_of(settings), events);
 	else if (pace->period > BLOCK_STEP_LIMIT)
 		pace->debt = (int64_t)(events / pace->period - pace->fired);
 }
