@@ -2,26 +2,30 @@
 #include "measure/comparison.h"
 #include "soft/host/soft.h"
 
-/* Time has moved a lot if it surely grew, one way or the other, by this factor. */
+/* A measure has moved a lot if it surely grew, one way or the other, by this factor. */
 #define LARGE_FACTOR 1.2
-/* A count follows it if it grew by this share of that. */
+/* Another follows it if it grew by this share of that. */
 #define FOLLOWING_SHARE 0.25
+
+/* Whether `mover` has surely moved a lot, and `other` has not followed even as far as it may have.
+ */
+static bool runs_away(const struct series *mover, double other_low, double other_high)
+{
+	bool rises = mover->verdict == VERDICT_HIGHER;
+	double factor = rises ? 1 + mover->change.low : 1 / (1 + mover->change.high);
+	double other_factor = rises ? 1 + other_high : 1 / (1 + MAX(other_low, -0.99));
+
+	return (rises || mover->verdict == VERDICT_LOWER) && factor >= LARGE_FACTOR &&
+	       other_factor - 1 < FOLLOWING_SHARE * (factor - 1);
+}
 
 static bool disagree(const struct series *count, const struct series *time)
 {
-	bool slower = time->verdict == VERDICT_HIGHER;
-
-	if (!slower && time->verdict != VERDICT_LOWER)
-		return false;
-	if (count->verdict == (slower ? VERDICT_LOWER : VERDICT_HIGHER))
+	if ((time->verdict == VERDICT_HIGHER && count->verdict == VERDICT_LOWER) ||
+	    (time->verdict == VERDICT_LOWER && count->verdict == VERDICT_HIGHER))
 		return true;
-
-	double time_factor = slower ? 1 + time->change.low : 1 / (1 + time->change.high);
-	double count_factor =
-		slower ? 1 + count->change.estimate : 1 / (1 + count->change.estimate);
-
-	return time_factor >= LARGE_FACTOR &&
-	       count_factor - 1 < FOLLOWING_SHARE * (time_factor - 1);
+	return runs_away(time, count->change.estimate, count->change.estimate) ||
+	       runs_away(count, time->change.low, time->change.high);
 }
 
 static struct tally_error *add_note(struct comparison *comparison, const char *note)

@@ -6,7 +6,7 @@ enum {
 	NO_STORE = STORE_LANES,
 	SETTLING_PASSES = 2,
 	MEASURED_PASSES = 2,
-	TICK = 1 << 12, /* a time counts the loads that lead up to it, below this */
+	TICK = 1 << 16, /* a time counts the loads that lead up to it, below this */
 };
 
 struct link {
@@ -22,7 +22,7 @@ struct study {
 		uint64_t address; /* its latest, unless another has gone there since */
 	} stores[STORE_LANES];
 	size_t store_count;
-	struct link links[WINDOW_LIMIT];
+	struct link links[ROUND_LIMIT];
 	size_t link_count;
 };
 
@@ -81,7 +81,7 @@ static void read_round(struct study *study, const struct history *history, uint6
 		struct moment at = history_moment(history, place);
 
 		for (; at.position < entry_steps(at.unit, at.entry); at.position++)
-			if (study->link_count < WINDOW_LIMIT)
+			if (study->link_count < ROUND_LIMIT)
 				study->links[study->link_count++] = link_of(study, at);
 		place += at.unit->word_count;
 	}
@@ -160,6 +160,6 @@ struct pace_limit chains_study(const struct model_parameters *parameters,
 		longest / TICK * study.link_count / (study.link_count + parameters->scheduler);
 
 	return (struct pace_limit){ (uint32_t)MAX(carried / TICK / MEASURED_PASSES, overlapped),
-				    (uint32_t)MIN(carried % TICK / MEASURED_PASSES, WINDOW_LIMIT),
+				    (uint32_t)MIN(carried % TICK / MEASURED_PASSES, ROUND_LIMIT),
 				    carried / TICK / MEASURED_PASSES > overlapped };
 }

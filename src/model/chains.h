@@ -10,7 +10,7 @@ struct pace_limit {
 };
 
 /*
- * The round is the trace from `start` to `end`, of at most a window of instructions. The one before
+ * The round is the trace from `start` to `end`, of at most ROUND_LIMIT instructions. The one before
  * it, from `earlier`, shows which loads take what it stored.
  */
 struct pace_limit chains_study(const struct model_parameters *parameters,

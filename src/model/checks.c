@@ -36,15 +36,15 @@ static void help_group(struct model *model, const uint64_t *entry, uint32_t argu
 			   entry_address(entry, access), access->reach, access->kind);
 }
 
-static void help_repeat(struct model *model, const uint64_t *entry, uint32_t position,
-			uint64_t address)
+static void help_compound(struct model *model, const uint64_t *entry, uint32_t position,
+			  uint64_t address)
 {
 	(void)address;
-	memory_repeat(model, (struct spot){ entry, position });
+	memory_run_compound(model, (struct spot){ entry, position });
 }
 
 check_helper *const check_helpers[HELP_COUNT] = { help_fetch, help_access, help_group,
-						  help_repeat };
+						  help_compound };
 
 static void add_check(struct check_list *checks, struct check check)
 {
@@ -119,19 +119,19 @@ void checks_list(struct check_list *checks, const struct model_options *options,
 	for (uint32_t position = 0; position <= unit->step_count; position++) {
 		const struct unit_step *step = &unit->steps[position];
 		bool is_end = position == unit->step_count;
-		bool repeats =
-			!is_end && class_repeats(step->class) && (options->parts & PART_STRINGS);
+		bool is_compound = !is_end && class_is_compound(step->class) &&
+				   (options->parts & PART_STRINGS);
 		uint64_t end = is_end ? 0 : unit->pc + step[1].offset;
 
-		if ((is_end || repeats || line < end) && (options->parts & PART_DATA)) {
+		if ((is_end || is_compound || line < end) && (options->parts & PART_DATA)) {
 			add_accesses(checks, shapes[CACHE_D1], unit_accesses(unit), listed,
 				     step->first_access);
-			listed = step[repeats].first_access;
+			listed = step[is_compound].first_access;
 		}
 		for (; line < end; line += size)
 			add_check(checks,
 				  (struct check){ { (int64_t)line }, HELP_FETCH, false, position });
-		if (repeats)
-			add_check(checks, (struct check){ { 0 }, HELP_REPEAT, true, position });
+		if (is_compound)
+			add_check(checks, (struct check){ { 0 }, HELP_COMPOUND, true, position });
 	}
 }

@@ -11,7 +11,7 @@ enum check_help {
 	HELP_FETCH,  /* the one for the code cache */
 	HELP_ACCESS, /* it and the one before are given the check's address */
 	HELP_GROUP,
-	HELP_REPEAT,
+	HELP_COMPOUND,
 	HELP_COUNT,
 };
 

@@ -1,5 +1,10 @@
-/* The pages that have been written to. The first write to one is a page fault. */
+/*
+ * The pages that a process has touched; the first touch of one is a page fault. Its threads share
+ * this, so that however they race, each page is fresh to just one of them.
+ */
 #pragma once
+
+#include <stdatomic.h>
 
 #include "base/macros.h"
 
@@ -7,16 +12,17 @@ enum {
 	PAGE_RUN_COUNT = 1 << 16
 };
 
-/* All zeroes has none. It has room for about 10 GiB of them, and takes others to be written. */
+/* All zeroes has none. It has room for pages in about 10 GiB, and takes others to be touched. */
 struct fresh_pages {
 	struct page_run {
-		uint64_t number;
-		uint64_t written; /* a bit for each page; with none, the slot is free */
+		_Atomic uint64_t number;  /* 0 if the slot is free */
+		_Atomic uint64_t touched; /* a bit for each page */
 	} runs[PAGE_RUN_COUNT];
 };
 
 /* True if it is the first. */
-bool fresh_pages_write(struct fresh_pages *pages, uint64_t address);
+bool fresh_pages_touch(struct fresh_pages *pages, uint64_t address);
 
-/* The pages from `start` up to `end` have gone back to the system. */
+/* The pages from `start` up to `end` are empty again; or else they are there without a fault. */
 void fresh_pages_forget(struct fresh_pages *pages, uint64_t start, uint64_t end);
+void fresh_pages_fill(struct fresh_pages *pages, uint64_t start, uint64_t end);

@@ -3,9 +3,9 @@
 
 #include "model/unit.h"
 
-/* Two windows' worth, at three words an instruction, and the units that they end in. */
+/* At three words an instruction, with the units at either end. */
 enum {
-	HISTORY_WORDS = 2 * WINDOW_LIMIT * 3 + 2 * (CAPTURE_LIMIT + 1)
+	HISTORY_WORDS = ROUND_LIMIT * 3 + 2 * (CAPTURE_LIMIT + 1)
 };
 
 /* An entry's place is the number of words in the whole trace before it. */
@@ -24,10 +24,9 @@ struct moment {
 	size_t position;
 };
 
-static inline bool within_window(const struct model_parameters *parameters,
-				 uint64_t earlier_progress, uint64_t progress)
+static inline bool is_within(uint64_t instructions, uint64_t earlier_progress, uint64_t progress)
 {
-	return progress - earlier_progress <= (uint64_t)parameters->window * STEP_PROGRESS;
+	return progress - earlier_progress <= instructions * STEP_PROGRESS;
 }
 
 static inline uint64_t history_place(const struct history *history, const uint64_t *entry)

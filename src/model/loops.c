@@ -24,9 +24,14 @@ static const struct round *study_of(struct loops *loops, const struct model_para
 		*round = (struct round){ hash, .countdown = ROUNDS_BEFORE_STUDY };
 	if (--round->countdown)
 		return round;
-	if (history_reaches(history, loop->earlier_place))
-		limit = chains_study(parameters, history, loop->earlier_place, loop->last.place,
-				     now->place);
+
+	uint64_t earlier =
+		is_within(parameters->longest_round, loop->earlier_progress, now->progress)
+			? loop->earlier_place
+			: loop->last.place;
+
+	if (history_reaches(history, earlier))
+		limit = chains_study(parameters, history, earlier, loop->last.place, now->place);
 
 	uint64_t length = (now->progress - loop->last.progress) / STEP_PROGRESS;
 	uint64_t slack =
@@ -54,7 +59,7 @@ uint32_t loops_turn(struct loops *loops, const struct model_parameters *paramete
 	size_t index = loop_index(now->end);
 	struct loop *loop = &loops->seen[index];
 	bool is_round = loop->last.end == now->end &&
-			within_window(parameters, loop->last.progress, now->progress);
+			is_within(parameters->longest_round, loop->last.progress, now->progress);
 	const struct round *round =
 		is_round ? study_of(loops, parameters, history, loop, now) : &no_round;
 	uint64_t due =
@@ -65,6 +70,7 @@ uint32_t loops_turn(struct loops *loops, const struct model_parameters *paramete
 
 	loop->easy_rounds = lag > loop->backlog ? 0 : loop->easy_rounds + 1;
 	loop->earlier_place = is_round ? loop->last.place : now->place;
+	loop->earlier_progress = is_round ? loop->last.progress : now->progress;
 	loop->backlog = backlog;
 	loop->last = *now;
 	loop->last.clock += waited;

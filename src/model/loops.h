@@ -28,7 +28,8 @@ struct loops {
 	struct loop {
 		struct turning last;
 		uint64_t earlier_place; /* where the round before began, or else last.place */
-		uint32_t backlog;       /* ticks that the chain lags behind */
+		uint64_t earlier_progress;
+		uint32_t backlog; /* ticks that the chain lags behind */
 		uint32_t easy_rounds;
 	} seen[LOOP_COUNT];
 	struct round {

@@ -52,3 +52,21 @@ static inline bool lru_touch(const struct lru *level, uint64_t address)
 	*set = moving;
 	return true;
 }
+
+/* Drops the lines from `start` up to `end`, which are at the starts of lines. */
+static inline void lru_drop(const struct lru *level, uint64_t start, uint64_t end)
+{
+	uint64_t first = start >> level->line_shift, count = (end - start) >> level->line_shift;
+
+	for (uint64_t i = 0; i < MIN(count, level->set_mask + UINT64_C(1)); i++) {
+		uint64_t *set = lru_set(level, (first + i) << level->line_shift), *kept = set;
+
+		for (uint64_t *way = set; way < set + level->ways && *way; way++) {
+			uint64_t line = *way;
+
+			*way = 0;
+			if ((line >> LRU_NOTE_BITS) - 1 - first >= count)
+				*kept++ = line;
+		}
+	}
+}

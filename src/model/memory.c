@@ -1,5 +1,7 @@
 #include "model/memory.h"
 
+#define ADDRESS_LIMIT (UINT64_C(1) << 47) /* an index that is masked off may be anything */
+
 enum {
 	MIDDLE_LINE = 64,
 	NOTE_MASK = (1 << LRU_NOTE_BITS) - 1,
@@ -116,6 +118,15 @@ static uint64_t near_miss_ticks(struct model *model, uint64_t line)
 	return scattered ? cost->scattered : cost->streamed;
 }
 
+static void charge_fault(struct model *model, struct spot at, uint64_t address)
+{
+	if (!fresh_pages_touch(model->options.fresh_pages, address))
+		return;
+	model->fault_ticks += model->parameters->page_fault;
+	if (model->options.listener)
+		model_tell(model, at, MODEL_TICKS, model->parameters->page_fault);
+}
+
 /* The TLB is asked only about lines that the first level lacks. */
 static inline unsigned use_line(struct model *model, struct spot at, uint64_t line, unsigned kind)
 {
@@ -132,9 +143,8 @@ static inline unsigned use_line(struct model *model, struct spot at, uint64_t li
 			    missed == MISSED_FIRST
 				    ? near_miss_ticks(model, line)
 				    : far_miss_ticks(model, at, line, missed, kind & USE_LOADS));
-	if (has(model, PART_TIME) && (kind & USE_STORES) &&
-	    fresh_pages_write(&model->fresh_pages, line))
-		model_count(model, at, MODEL_TICKS, model->parameters->page_fault);
+	if ((missed & MISSED_PAGE) && has(model, PART_TIME))
+		charge_fault(model, at, line);
 	model->last_data_miss = line;
 	return missed;
 }
@@ -196,7 +206,7 @@ static void run_strings(struct model *model, struct spot at, uint64_t bytes, boo
 	}
 }
 
-void memory_repeat(struct model *model, struct spot at)
+static void run_repeat(struct model *model, struct spot at)
 {
 	const struct model_parameters *parameters = model->parameters;
 	const struct unit *unit = entry_unit(model->options.slots, at.entry);
@@ -215,6 +225,34 @@ void memory_repeat(struct model *model, struct spot at)
 		run_strings(model, at, bytes, backwards);
 }
 
+/* Whatever its mask says. */
+static void run_gather(struct model *model, struct spot at, const struct unit *unit)
+{
+	struct gather_words indices = unit->steps[at.position].indices;
+	const struct access *access = step_accesses(unit, at.position);
+	const uint64_t *words = at.entry + indices.first;
+
+	for (size_t i = 0; i < indices.count; i++) {
+		uint64_t index = indices.are_wide ? words[i]
+						  : (uint64_t)(int32_t)(words[i / 2] >> i % 2 * 32);
+
+		memory_use(model, at,
+			   (entry_address(at.entry, access) + (index << indices.shift)) %
+				   ADDRESS_LIMIT,
+			   access->reach, access->kind);
+	}
+}
+
+void memory_run_compound(struct model *model, struct spot at)
+{
+	const struct unit *unit = entry_unit(model->options.slots, at.entry);
+
+	if (class_repeats(unit->steps[at.position].class))
+		run_repeat(model, at);
+	else if (has(model, PART_DATA))
+		run_gather(model, at, unit);
+}
+
 void memory_run_steps(struct model *model, const uint64_t *entry, size_t step_count)
 {
 	const struct unit *unit = entry_unit(model->options.slots, entry);
@@ -224,9 +262,9 @@ void memory_run_steps(struct model *model, const uint64_t *entry, size_t step_co
 	for (struct spot at = { entry }; at.position < step_count; at.position++) {
 		for (; line < unit->pc + unit->steps[at.position + 1].offset; line += mask + 1)
 			memory_fetch(model, at, line);
-		if (class_repeats(unit->steps[at.position].class)) {
+		if (class_is_compound(unit->steps[at.position].class)) {
 			if (has(model, PART_STRINGS))
-				memory_repeat(model, at);
+				memory_run_compound(model, at);
 		} else if (has(model, PART_DATA)) {
 			step_for_each_access(access, unit, at.position)
 				memory_use(model, at, entry_address(entry, access), access->reach,

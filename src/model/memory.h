@@ -10,8 +10,8 @@ void memory_fetch(struct model *model, struct spot at, uint64_t line);
 void memory_use(struct model *model, struct spot at, uint64_t address, unsigned reach,
 		unsigned kind);
 
-/* As much of a step that repeats as its words say. */
-void memory_repeat(struct model *model, struct spot at);
+/* A gather, or as much of a step that repeats as its words say. */
+void memory_run_compound(struct model *model, struct spot at);
 
 /* Fetches a unit's first steps, and makes their accesses. */
 void memory_run_steps(struct model *model, const uint64_t *entry, size_t step_count);

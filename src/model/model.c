@@ -48,6 +48,12 @@ struct model *model_start(void *memory, const struct model_options *options)
 	return model;
 }
 
+void model_forget_pages(struct model *model, uint64_t start, uint64_t end)
+{
+	if (model->options.parts & PART_PAGES)
+		lru_drop(&model->pages, start, end);
+}
+
 void model_forget_units(struct model *model)
 {
 	model->history.kept = 0;

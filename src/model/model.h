@@ -41,6 +41,7 @@ struct model_options {
 	unsigned parts;
 	const struct unit_slot *slots;
 	struct address_alias alias;
+	struct fresh_pages *fresh_pages;       /* the process's, for PART_TIME */
 	const struct model_listener *listener; /* or NULL */
 	void *context;                         /* the listener's */
 
@@ -61,6 +62,7 @@ struct model {
 		uint64_t step; /* its entry's place, and its position */
 		unsigned missed;
 	} last_fetch_miss;
+	uint64_t fault_ticks; /* kept off the clock, since a race decides which thread has them */
 	uint64_t last_data_miss;
 	uint64_t scattered_misses;
 	uint32_t middle_fills[MIDDLE_QUEUES];
@@ -71,7 +73,6 @@ struct model {
 	struct history history;
 	struct loops loops;
 	struct first_level code, data; /* the ways of the one end where those of the other start */
-	struct fresh_pages fresh_pages;
 };
 
 /* How the last entry of a piece ends. */
@@ -91,6 +92,14 @@ void model_run(struct model *model, uint64_t *words, size_t count, struct piece_
 
 /* One entry of that piece, step by step. Returns the next. */
 const uint64_t *model_run_entry(struct model *model, const uint64_t *entry);
+
+/* The thread has changed what is in these pages. */
+void model_forget_pages(struct model *model, uint64_t start, uint64_t end);
+
+static inline uint64_t model_total(const struct model *model, enum model_event event)
+{
+	return model->counts[event] + (event == MODEL_TICKS ? model->fault_ticks : 0);
+}
 
 /* The units of the trace so far are about to lapse. */
 void model_forget_units(struct model *model);

@@ -75,6 +75,14 @@ struct memory_use {
 	uint8_t kind;
 };
 
+/* A gather's or a scatter's indices, which are added to its one use's address in turn. */
+struct index_vector {
+	uint8_t number; /* of the register, as the architecture has it */
+	uint8_t count;  /* up to 16, in up to 64 bytes */
+	uint8_t shift;
+	bool are_wide; /* 8 bytes each, and not 4 */
+};
+
 /* A lane is where a value waits: a register, the flags, or several that are seldom live at once. */
 struct operation {
 	uint8_t length;
@@ -88,10 +96,17 @@ struct operation {
 	uint8_t stepped;  /* one that it does not change, but for adding `step` */
 	int8_t step;
 	uint8_t counter; /* if it repeats: the register that counts down */
+	struct index_vector indices;
 	struct memory_use uses[USE_LIMIT];
 };
 
 static inline bool class_repeats(unsigned class)
 {
 	return class >= CLASS_BULK;
+}
+
+/* Its accesses are made many times over. */
+static inline bool class_is_compound(unsigned class)
+{
+	return class_repeats(class) || class == CLASS_GATHER;
 }

@@ -77,7 +77,7 @@ static uint64_t catch_up(struct overlap *overlap, const struct occasion *now)
 {
 	uint64_t place = history_place(now->history, now->at.entry);
 
-	if (!within_window(now->parameters, overlap->window_start, now->progress)) {
+	if (!is_within(now->parameters->window, overlap->window_start, now->progress)) {
 		overlap->window_start = now->progress;
 		overlap->waited = 0;
 	}
@@ -85,7 +85,7 @@ static uint64_t catch_up(struct overlap *overlap, const struct occasion *now)
 	uint64_t start = now->clock - overlap->waited;
 
 	if (overlap->all_done > start &&
-	    within_window(now->parameters, overlap->progress, now->progress) &&
+	    is_within(now->parameters->window, overlap->progress, now->progress) &&
 	    history_reaches(now->history, overlap->place))
 		follow_to(overlap, now, place, start);
 	else
@@ -128,9 +128,6 @@ uint64_t overlap_load(struct overlap *overlap, const struct occasion *now, uint6
 /* What follows the branch can start only when it is resolved. */
 uint64_t overlap_branch(struct overlap *overlap, const struct occasion *now)
 {
-	if (!overlap_is_busy(overlap, now->clock))
-		return 0;
-
 	uint64_t start = catch_up(overlap, now), resolved = ready_for_step(overlap, now->at);
 
 	if (resolved <= start)

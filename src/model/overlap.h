@@ -35,7 +35,7 @@ struct occasion {
 	uint64_t clock;
 };
 
-/* If not, then from `clock` on overlap_branch() has nothing to say. */
+/* If not, then from `clock` on no branch waits for a miss. */
 static inline bool overlap_is_busy(const struct overlap *overlap, uint64_t clock)
 {
 	return overlap->all_done + overlap->waited > clock;

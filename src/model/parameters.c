@@ -53,6 +53,7 @@ static const struct model_parameters version_1 = {
 	.bulk_bytes_per_tick = 2,
 	.scan_step = CYCLES(2),
 
+	.longest_round = 4096,
 	.window = 256,
 	.scheduler = 96,
 	.hidden = CYCLES(32),

@@ -16,9 +16,9 @@ enum depth {
 	DEPTH_COUNT,
 };
 
-/* No version may look further back. */
+/* No version may look back over more instructions. */
 enum {
-	WINDOW_LIMIT = 256
+	ROUND_LIMIT = 4096
 };
 
 /* Times are in ticks. */
@@ -48,9 +48,10 @@ struct model_parameters {
 	uint16_t bulk_bytes_per_tick;
 	uint16_t scan_step; /* for each element, also of a copy that runs backwards */
 
-	uint16_t window;    /* how many instructions run ahead of one that waits for memory */
-	uint16_t scheduler; /* how many run ahead of a chain of arithmetic */
-	uint16_t hidden;    /* how long a wait is that running ahead hides */
+	uint16_t longest_round; /* of a loop that is studied, in instructions */
+	uint16_t window;        /* how many instructions run ahead of one that waits for memory */
+	uint16_t scheduler;     /* how many run ahead of a chain of arithmetic */
+	uint16_t hidden;        /* how long a wait is that running ahead hides */
 
 	uint32_t middle_size;     /* of a cache between the two levels, which bears only on time */
 	struct cache_shape pages; /* the TLB, with pages for lines */

@@ -58,7 +58,7 @@ static uint64_t *run_with_cut(struct model *model, uint64_t *words, uint64_t *en
 	*last |= (uint64_t)cut.steps_left << 32;
 	memory_run_steps(model, last, done);
 	if (cut.is_midway)
-		memory_repeat(model, (struct spot){ last, done });
+		memory_run_compound(model, (struct spot){ last, done });
 	add_up(model, unit, done);
 	return done ? end : last;
 }

@@ -3,9 +3,6 @@
 #include "model/hash.h"
 
 enum {
-	/* A step that repeats has up to six words, and a history has three for each it counts as.
-	 */
-	REPEAT_LENGTH = 2,
 	STEP_HASH_SHIFT = 13,
 };
 
@@ -77,6 +74,21 @@ static void lay_out_uses(struct unit_layout *layout, const struct operation *ste
 				   position);
 }
 
+static void lay_out_indices(struct unit_layout *layout, struct index_vector indices,
+			    size_t position)
+{
+	size_t first = layout->captures->count,
+	       words = MAX(indices.are_wide ? indices.count : indices.count / 2U, 2);
+
+	for (size_t i = 0; i < words; i++) {
+		add_capture(layout, (struct address_form){ NO_ADDRESS_REGISTER, indices.number },
+			    position, false);
+		layout->words[first + i].is_current = false;
+	}
+	layout->captures->items[first].vector_words = (uint8_t)words;
+	layout->index_words[position] = (uint8_t)(first + 1);
+}
+
 static bool is_among(uint8_t number, uint32_t registers)
 {
 	return number != NO_ADDRESS_REGISTER && (registers >> number & 1);
@@ -107,6 +119,8 @@ bool unit_lay_out(struct unit_layout *layout, const struct unit_rules *rules,
 			lay_out_repeat(layout, &steps[i], i);
 		else if (parts & (PART_ACCESSES | PART_DATA))
 			lay_out_uses(layout, &steps[i], i, parts);
+		if (steps[i].indices.count && (parts & PART_DATA))
+			lay_out_indices(layout, steps[i].indices, i);
 		pass_step(layout, &steps[i]);
 	}
 	return layout->access_count || (parts & (PART_CODE | PART_BRANCHES));
@@ -149,6 +163,12 @@ size_t unit_make(struct unit *unit, const struct unit_rules *rules,
 		};
 		if (class_repeats(step->class))
 			unit->steps[i].gauges = gauges_of(step);
+		else if (step->indices.count)
+			unit->steps[i].indices = (struct gather_words){
+				rules->parts & PART_DATA ? layout->index_words[i] : 0,
+				step->indices.count & 31U, step->indices.shift & 3U,
+				step->indices.are_wide
+			};
 		ticks += ticks_of(rules->parameters, step);
 		offset += step->length;
 		for (; done < layout->access_count && layout->accesses[done].position == i; done++)
@@ -169,11 +189,19 @@ uint64_t unit_share(const struct unit *unit, enum model_event event, size_t step
 		return unit->steps[step_count].ticks_before;
 	for (size_t i = 0; i < unit->steps[step_count].first_access; i++) {
 		const struct access *access = &unit_accesses(unit)[i];
+		const struct unit_step *step = &unit->steps[access->position];
 
-		count += (access->kind & kind) &&
-			 !class_repeats(unit->steps[access->position].class);
+		if ((access->kind & kind) && !class_repeats(step->class))
+			count += step->class == CLASS_GATHER ? step->indices.count : 1;
 	}
 	return count;
+}
+
+/* A history has three words for each instruction that a step counts as, and these have up to ten.
+ */
+static uint32_t length_of(const struct unit_step *step)
+{
+	return class_is_compound(step->class) ? 4 : 1;
 }
 
 /* A sum, so that a path has the same however it is cut up. */
@@ -182,7 +210,7 @@ uint64_t unit_progress(const struct unit *unit, size_t step_count)
 	uint64_t progress = 0;
 
 	for (const struct unit_step *step = unit->steps; step < unit->steps + step_count; step++)
-		progress += (class_repeats(step->class) ? REPEAT_LENGTH : 1U) * STEP_PROGRESS +
+		progress += length_of(step) * STEP_PROGRESS +
 			    (digest((unit->pc + step->offset) * CLASS_COUNT + step->class) >>
 			     STEP_HASH_SHIFT);
 	return progress;

@@ -10,10 +10,10 @@
 #include "model/parameters.h"
 
 enum {
-	UNIT_STEP_LIMIT = 32,
+	UNIT_STEP_LIMIT = 24,
 	UNIT_ACCESS_LIMIT = UNIT_STEP_LIMIT * USE_LIMIT,
 	UNIT_SIZE_LIMIT = 2048,
-	CAPTURE_LIMIT = 5 * UNIT_STEP_LIMIT,
+	CAPTURE_LIMIT = 9 * UNIT_STEP_LIMIT, /* all gathers; it must fit a byte */
 
 	/*
 	 * What an instruction adds to a model's progress, with a small hash of its address on top.
@@ -27,6 +27,7 @@ struct capture {
 	struct address_form form;
 	uint8_t position; /* of its step */
 	bool after;
+	uint8_t vector_words; /* from this on, so many are the vector register `form.index`; or 0 */
 };
 
 enum repeat_word {
@@ -56,6 +57,13 @@ struct repeat_gauges {
 	bool in_thread_data : 1;
 };
 
+struct gather_words {
+	uint8_t first;
+	uint8_t count : 5; /* of indices */
+	uint8_t shift : 2;
+	bool are_wide : 1;
+};
+
 struct unit_step {
 	uint32_t ticks_before : 22;
 	uint32_t offset : 10;
@@ -64,7 +72,10 @@ struct unit_step {
 	uint32_t writes;
 	uint8_t class;
 	uint8_t first_access;
-	struct repeat_gauges gauges;
+	union {
+		struct repeat_gauges gauges;
+		struct gather_words indices;
+	};
 };
 
 /* One more step marks the end, and the accesses follow that. */
@@ -95,6 +106,7 @@ struct unit_layout {
 		bool is_current;
 		int32_t drift;
 	} words[CAPTURE_LIMIT];
+	uint8_t index_words[UNIT_STEP_LIMIT]; /* the first, of each gather */
 	struct access accesses[UNIT_ACCESS_LIMIT];
 	size_t access_count;
 };

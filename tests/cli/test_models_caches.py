@@ -8,7 +8,7 @@ from itertools import product
 import pytest
 
 from soft_support import needs_translator
-from test_models_support import assemble, assert_counts, need_cpu_flag
+from test_models_support import assemble, assert_counts, modelled, need_cpu_flag
 
 pytestmark = needs_translator
 
@@ -186,11 +186,28 @@ def test_a_fatal_fault_keeps_the_accesses_before_it(tmp_path):
     assert_counts(program, loads(1, 1, 1, 1) | stores(1, 1, 1), status=139)
 
 
-def test_a_gather_touches_no_cache(tmp_path):
-    need_cpu_flag("avx2")
-    program = assemble(tmp_path, "vpcmpeqd %ymm1, %ymm1, %ymm1; vpgatherdd %ymm1, (%rbx,%ymm2,4), %ymm0;"
-                                 "store (%rbx)")
-    assert_counts(program, dict(D1mr=0, D1mw=1, DLmw=1))
+INDICES = (".pushsection .data; narrow: .long 0, 16, 32, 48, -16, 0, 1, 15, 64, 80, 96, 112, 0, 0, 0, 0;"
+           "wide: .quad 0, 8, -8, 1, 16, 24, 32, 40; .popsection; lea 1024(%rbx), %r10;")
+ONES = "vpcmpeqd %ymm1, %ymm1, %ymm1;"
+MASK = "kxnorw %k1, %k1, %k1;"
+
+# The flag that it needs, how to load the indices, the instruction, its elements, and their lines.
+GATHERS = {
+    "eight": ("avx2", "vmovdqu narrow, %ymm12", ONES + "vpgatherdd %ymm1, (%r10,%ymm12,4), %ymm0", 8, 5),
+    "two": ("avx2", "vmovdqu narrow, %ymm4", ONES + "vpgatherdq %xmm1, 8(%r10,%xmm4,4), %xmm0", 2, 2),
+    "wide indices": ("avx2", "vmovdqu wide, %ymm2", ONES + "vgatherqpd %ymm1, (%r10,%ymm2,8), %ymm0", 4, 3),
+    "no base": ("avx2", "vmovdqu wide, %ymm2", ONES + "vpgatherqd %xmm1, data+64(,%ymm2,8), %xmm0", 4, 3),
+    "sixteen": ("avx512f", "vmovdqu32 narrow, %zmm27", MASK + "vpgatherdd (%r10,%zmm27,4), %zmm0{%k1}", 16, 9),
+}
+
+
+@cases(GATHERS)
+def test_a_gather_loads_each_element(case, tmp_path):
+    flag, indices, gather, elements, lines = case
+    need_cpu_flag(flag)
+    before = modelled(assemble(tmp_path, f"{INDICES} {indices}")).counts
+    program = assemble(tmp_path, f"{INDICES} {indices}; repeat 300; {gather}; done")
+    assert_counts(program, dict(Dr=before["Dr"] + 300 * elements, D1mr=before["D1mr"] + lines))
 
 
 GEOMETRIES = {

@@ -66,16 +66,20 @@ ORDERS = {
 }
 
 
-def cycles(folder, body, turns=TURNS):
+def cycles(folder, body, turns=TURNS, prelude=""):
     program = assemble(folder, "xor %r8d, %r8d; xor %r12d, %r12d; mov $7, %r13d; cvtsi2sd %r13, %xmm1;"
-                               f"repeat {turns}; {body}; done")
+                               f"{prelude} repeat {turns}; {body}; done")
     return modelled(program, events=["cycles"]).counts["cycles"]
 
 
 @cases(ORDERS)
 def test_order(case, tmp_path):
+    """The pages are touched beforehand, or their faults would drown the rest."""
     slow, quick, factor = case
-    assert cycles(tmp_path, slow) > factor * cycles(tmp_path, quick) > 0
+    prelude = "sweep store, 8192, PAGE;"
+    start = cycles(tmp_path, "", 1, prelude)
+    slow, quick = (cycles(tmp_path, body, prelude=prelude) - start for body in (slow, quick))
+    assert slow > factor * quick > 0
 
 
 @pytest.mark.parametrize("body", [
@@ -96,3 +100,28 @@ def test_code_that_does_not_fit_over_code_that_does(tmp_path):
         return modelled(program, events=["cycles"]).counts["cycles"]
 
     assert hops(4096) > 1.3 * hops(256)
+
+
+@pytest.mark.parametrize("length", [240, 260, 1000, 3500])
+def test_a_chain_costs_the_same_however_far_it_is_unrolled(length, tmp_path):
+    def chain(count):
+        return cycles(tmp_path, f".rept {count}; imul %r13, %r8; .endr", 2_000_000 // count)
+
+    assert chain(length) == pytest.approx(chain(20), rel=0.03)
+
+
+MAP = ("xor %edi, %edi; mov $MIB, %esi; mov $3, %edx; mov $0x22, %r10d; mov $-1, %r8; xor %r9d, %r9d;"
+       "system_call SYS_mmap; mov %rax, %rbx;")
+UNMAP = "mov %rbx, %rdi; mov $MIB, %esi; system_call SYS_munmap;"
+
+
+@pytest.mark.parametrize("access", ["store", "load", "update"])
+def test_fresh_pages_over_pages_in_use(access, tmp_path):
+    sweep = f"xor %eax, %eax; 1: {access} (%rbx,%rax); add $PAGE, %eax; cmp $MIB, %eax; jb 1b;"
+    assert cycles(tmp_path, MAP + sweep + UNMAP, 100) > 5 * cycles(tmp_path, sweep, 100)
+
+
+def test_a_page_is_fresh_to_only_one_thread(tmp_path):
+    sweep = "sweep store, 1024, PAGE;"
+    once = cycles(tmp_path, sweep, 1)
+    assert once < cycles(tmp_path, f"{sweep} start_thread; {sweep} end_thread", 1) < 1.2 * once

@@ -148,3 +148,13 @@ def test_a_storm_of_signals_adds_only_its_system_calls(case, beside, tmp_path):
     outcome = modelled(program, events=[*each_turn, "syscalls", *beside])
     assert outcome.stdout and outcome.counts["syscalls"] == 3 + 2 * len(outcome.stdout)
     assert outcome.only(each_turn) == {event: turns * count for event, count in each_turn.items()}
+
+
+@pytest.mark.parametrize("beside", [[], ["Dw"], ["cycles"]], ids=str)
+def test_a_string_counts_though_its_thread_is_killed_while_it_spins(beside, tmp_path):
+    program = assemble(tmp_path, "strings 5000; rep stosb; 1: jmp 1b")
+    outcome = modelled("timeout", "--foreground", "-sKILL", "0.5", program, events=["bytes", *beside],
+                       status=137)
+    program = assemble(tmp_path, "strings 0; rep stosb; 1: jmp 1b")
+    without = modelled("timeout", "--foreground", "-sKILL", "0.5", program, events=["bytes"], status=137)
+    assert outcome.counts["bytes"] - without.counts["bytes"] == 5000

@@ -68,12 +68,18 @@ TEST(time_that_moves_alone_is_named)
 	assert_true(says((struct story){ WORK_CYCLES, 0, 0, 1, 0.1 }, "wall-time by +100.0%"));
 }
 
+TEST(a_count_that_moves_alone_is_named)
+{
+	assert_true(says((struct story){ WORK_INSTRUCTIONS, 0.5, 0, 0, 0.1 }, "by +50.0%"));
+	assert_true(says((struct story){ WORK_CYCLES, -0.78, 0, 0, 0.04 }, "by -78.0%"));
+}
+
 TEST(agreement_and_noise_pass_in_silence)
 {
 	static const struct story stories[] = {
 		{ WORK_INSTRUCTIONS, 1, 1.5, 1.5, 0.1 },
 		{ WORK_INSTRUCTIONS, -0.4, -0.5, -0.5, 0.02 },
-		{ WORK_INSTRUCTIONS, 0.5, 0, 0, 0.1 },
+		{ WORK_INSTRUCTIONS, 0.5, 0, 0, 0.2 },
 		{ WORK_INSTRUCTIONS, 0.1, -0.3, -0.3, 0.4 },
 		{ WORK_INSTRUCTIONS, 0, 0.1, 0.1, 0.01 },
 		{ WORK_NONE, -0.5, 3, 3, 0.1 },
@@ -96,5 +102,6 @@ TEST(the_advice_fits_what_was_counted)
 
 RUN_TESTS(cmocka_unit_test(opposite_changes_are_named),
 	  cmocka_unit_test(time_that_moves_alone_is_named),
+	  cmocka_unit_test(a_count_that_moves_alone_is_named),
 	  cmocka_unit_test(agreement_and_noise_pass_in_silence),
 	  cmocka_unit_test(the_advice_fits_what_was_counted))

@@ -292,6 +292,8 @@ void made_up_count(const struct made_up *program, struct model_setup setup, unsi
 	void *memory = calloc(1, model_size(&options));
 
 	assert_non_null(memory);
+	options.fresh_pages = calloc(1, sizeof(*options.fresh_pages));
+	assert_non_null(options.fresh_pages);
 	assert_in_range(cutting.longest_piece, 1, PIECE_LIMIT);
 	memset(table.slots, 0, sizeof(table.slots));
 	tracer = (struct tracer){ program,
@@ -304,6 +306,8 @@ void made_up_count(const struct made_up *program, struct model_setup setup, unsi
 
 	for (const struct state *state = program->states; state < program->states + RUN_LENGTH;)
 		state = run_piece(model, state);
-	memcpy(counts, model->counts, sizeof(model->counts));
+	for (enum model_event event = 0; event < MODEL_EVENT_COUNT; event++)
+		counts[event] = model_total(model, event);
+	free(options.fresh_pages);
 	free(memory);
 }

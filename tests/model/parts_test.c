@@ -69,7 +69,7 @@ TEST(every_version_has_its_numbers)
 	for (uint32_t version = 1; version <= MODEL_NEWEST_VERSION; version++) {
 		const struct model_parameters *parameters = model_parameters(version);
 
-		assert_in_range(parameters->window, 1, WINDOW_LIMIT);
+		assert_in_range(parameters->longest_round, parameters->window, ROUND_LIMIT);
 		for (size_t class = 0; class < CLASS_COUNT; class ++)
 			assert_true(parameters->classes[class].issue);
 	}
@@ -155,14 +155,14 @@ TEST(returns_are_foreseen_to_the_stack_s_depth)
 }
 
 /* The regions are far apart by round numbers, as a program's stack and heap are. */
-TEST(a_page_is_fresh_until_it_is_written)
+TEST(a_page_is_fresh_until_it_is_touched)
 {
 	enum {
 		REGIONS = 6,
 		PAGES = 1000
 	};
 	struct fresh_pages *pages = zeroes(sizeof(*pages));
-	bool written[REGIONS][PAGES] = { 0 };
+	bool touched[REGIONS][PAGES] = { 0 };
 	uint64_t seed = 4;
 
 	for (size_t i = 0; i < TURNS; i++) {
@@ -172,14 +172,17 @@ TEST(a_page_is_fresh_until_it_is_written)
 
 		if (!random_below(&seed, 10000)) {
 			fresh_pages_forget(pages, region << 40, (region + 1) << 40);
-			memset(written[region], 0, PAGES);
+			memset(touched[region], 0, PAGES);
+		} else if (!random_below(&seed, 1000)) {
+			fresh_pages_fill(pages, address, address + count * PAGE);
+			memset(&touched[region][page], 1, count);
 		} else if (!random_below(&seed, 100)) {
 			fresh_pages_forget(pages, address, address + count * PAGE);
-			memset(&written[region][page], 0, count);
+			memset(&touched[region][page], 0, count);
 		} else {
-			assert_int_equal(fresh_pages_write(pages, address + i % PAGE),
-					 !written[region][page]);
-			written[region][page] = true;
+			assert_int_equal(fresh_pages_touch(pages, address + i % PAGE),
+					 !touched[region][page]);
+			touched[region][page] = true;
 		}
 	}
 	free(pages);
@@ -210,5 +213,5 @@ RUN_TESTS(cmocka_unit_test(both_kinds_of_cache_are_lru), cmocka_unit_test(shapes
 	  cmocka_unit_test(the_end_of_a_loop_is_missed_only_if_it_is_long),
 	  cmocka_unit_test(four_targets),
 	  cmocka_unit_test(returns_are_foreseen_to_the_stack_s_depth),
-	  cmocka_unit_test(a_page_is_fresh_until_it_is_written),
+	  cmocka_unit_test(a_page_is_fresh_until_it_is_touched),
 	  cmocka_unit_test(streams_are_told_from_scattered_lines))

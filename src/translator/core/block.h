@@ -101,6 +101,7 @@ struct branch_log {
 struct trace_plan {
 	uint32_t header;
 	bool checks_room;
+	bool leaves_after_repeats; /* the block is abandoned after each step that repeats */
 	struct capture_list captures;
 };
 

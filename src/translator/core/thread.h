@@ -19,7 +19,7 @@ enum exit_kind {
 	EXIT_TAKEN,       /* this and the next: an unlinked jump of the block with that number */
 	EXIT_NEXT,
 	EXIT_SIDE,  /* an unlinked side exit; see side_exit_argument() */
-	EXIT_ALONE, /* this and the rest give an offset in the cache: a lone block ended */
+	EXIT_ALONE, /* this and the rest give an offset in the cache: a block ended, unlinked */
 	EXIT_STALE, /* the program has changed the block's code */
 	EXIT_ALARM, /* a PROBE_ALARM ran out */
 	EXIT_HOT,   /* a side exit is taken too often to stay one */

@@ -49,6 +49,13 @@ struct naming {
 	bool by_exec;
 };
 
+/* Pages that have been mapped anew, or emptied. */
+struct new_pages {
+	uint64_t start;
+	uint64_t end;
+	bool of_file;
+};
+
 enum stage {
 	STAGE_LOADER, /* a static program has none */
 	STAGE_PROGRAM,
@@ -98,7 +105,7 @@ struct tool {
 	void (*ending)(struct thread *thread, enum ending ending, int fatal_signal);
 	void (*named)(struct thread *thread, const struct naming *naming);
 	void (*mapped)(struct thread *thread, const struct mapping *mapping);
-	void (*released)(struct thread *thread, uint64_t start, uint64_t end); /* whole pages */
+	void (*repaged)(struct thread *thread, struct new_pages pages);
 };
 
 enum {

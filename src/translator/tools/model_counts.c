@@ -46,11 +46,11 @@ void model_counts_publish(const struct model *model)
 	struct model_counts *counts = model->options.context;
 
 	for (unsigned rest = process.settings.profile ? 0 : wanted; rest; rest &= rest - 1) {
-		int event = __builtin_ctz(rest);
+		enum model_event event = (unsigned)__builtin_ctz(rest);
 
 		add_grains(counts, total_sites[event],
-			   model->counts[event] - counts->published[event]);
-		counts->published[event] = model->counts[event];
+			   model_total(model, event) - counts->published[event]);
+		counts->published[event] = model_total(model, event);
 	}
 }
 

@@ -34,12 +34,10 @@ static struct tracing *tracing_of(const struct thread *thread)
 	return thread_part(thread, tracing_offset);
 }
 
-/* Without a model to feed, strings are counted one by one, so that SIGKILL loses at most one. */
 static void begin_piece(struct thread *thread)
 {
 	struct tracing *tracing = tracing_of(thread);
-	uint64_t words =
-		options.parts == PART_STRINGS ? 1 : model_counts_headroom(&tracing->counts);
+	uint64_t words = model_counts_headroom(&tracing->counts);
 
 	thread->trace_head = tracing->log;
 	arch_set_trace_limit(thread, tracing->log + MAX(MIN(words, PIECE_WORDS), 1));
@@ -149,6 +147,8 @@ static struct probe plan_trace(const struct block *block, const struct instructi
 	uint32_t number = units_find(block, items, &trace->captures);
 
 	trace->header = number * (uint32_t)sizeof(struct unit_slot);
+	/* These are exact, so they must not wait in the log of a thread that may never empty it. */
+	trace->leaves_after_repeats = model_events_wanted() >> MODEL_STRING_BYTES & 1;
 	trace->checks_room =
 		always_checks || !stays_near(block) || vdso_role_of(block->pc) == VDSO_ENTRY;
 	return (struct probe){ .word = number & 0xffffff, .kind = PROBE_TRACE };
@@ -158,6 +158,7 @@ static void narrow(uint64_t pc, struct run_rules *rules)
 {
 	(void)pc;
 	rules->follows_jumps = rules->has_side_exits = false;
+	rules->block_steps = MIN(rules->block_steps, UNIT_STEP_LIMIT);
 }
 
 static void flush(struct thread *thread)
@@ -177,10 +178,14 @@ static void attach(struct thread *thread)
 	begin_piece(thread);
 }
 
-static void released(struct thread *thread, uint64_t start, uint64_t end)
+/* The kernel maps a file's pages many at a time, so those are taken to be free. */
+static void repaged(struct thread *thread, struct new_pages pages)
 {
-	if (tracing_of(thread)->model && (options.parts & PART_TIME))
-		fresh_pages_forget(&tracing_of(thread)->model->fresh_pages, start, end);
+	if (tracing_of(thread)->model)
+		model_forget_pages(tracing_of(thread)->model, pages.start, pages.end);
+	if (options.fresh_pages)
+		(pages.of_file ? fresh_pages_fill : fresh_pages_forget)(options.fresh_pages,
+									pages.start, pages.end);
 }
 
 static void drop_model(struct thread *thread)
@@ -216,7 +221,10 @@ static bool start(void)
 					  .parts = model_parts_for(model_events_wanted()),
 					  .alias = vdso_alias(),
 					  .listener = model_counts_start() };
-	if (!units_start(&options, model_events_with_state())) {
+	if (options.parts & PART_TIME)
+		options.fresh_pages = memory_reserve(sizeof(*options.fresh_pages));
+	if (((options.parts & PART_TIME) && !options.fresh_pages) ||
+	    !units_start(&options, model_events_with_state())) {
 		process.view.shared->obstacles[OBSTACLE_NO_MODEL] = 1;
 		return false;
 	}
@@ -236,7 +244,7 @@ const struct tool models_tool = {
 	.abandoned = abandoned,
 	.leaving = leaving,
 	.attach = attach,
-	.released = released,
+	.repaged = repaged,
 	.born = born,
 	.ending = ending,
 };

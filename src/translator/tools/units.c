@@ -13,8 +13,6 @@ enum {
 	SPARE_UNITS = 16, /* for the blocks that come before the flush */
 };
 
-_Static_assert((int)BLOCK_STEP_LIMIT <= UNIT_STEP_LIMIT, "a block makes one unit");
-
 const enum model_event shared_events[SHARED_EVENT_COUNT] = { MODEL_TICKS, MODEL_LOADS,
 							     MODEL_STORES };
 

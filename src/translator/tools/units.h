@@ -1,6 +1,7 @@
 /*
  * The units that blocks are traced as. They outlive the code cache's flushes, since a model looks
  * back over its trace, and no count may depend on when those come. All threads share them.
+ * They are dropped only when millions of blocks have filled their room.
  */
 #pragma once
 

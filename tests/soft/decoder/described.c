@@ -26,11 +26,13 @@ static bool is_of(const struct decoded *zydis, ZydisInstructionCategory category
 	return zydis->info.meta.category == category;
 }
 
-/* 0 for no use: an address that is only named, or a vector of them. */
+/* 0 for no use: an address that is only named. */
 static uint8_t kind_of(const struct decoded *zydis, const ZydisDecodedOperand *operand)
 {
 	if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY ||
-	    operand->mem.type != ZYDIS_MEMOP_TYPE_MEM || zydis->info.mnemonic == ZYDIS_MNEMONIC_NOP)
+	    (operand->mem.type != ZYDIS_MEMOP_TYPE_MEM &&
+	     operand->mem.type != ZYDIS_MEMOP_TYPE_VSIB) ||
+	    zydis->info.mnemonic == ZYDIS_MNEMONIC_NOP)
 		return 0;
 	if (is_of(zydis, ZYDIS_CATEGORY_PREFETCH) || is_of(zydis, ZYDIS_CATEGORY_PREFETCHWT1))
 		return USE_HINTS;
@@ -115,6 +117,31 @@ static const char *wrong_in_use(struct memory_use ours, struct memory_use theirs
 	return ours.displacement != theirs.displacement ? "displacement" : NULL;
 }
 
+/* There are as many elements as the fewer of the indices and of what the data register holds. */
+static const char *wrong_in_indices(struct index_vector ours, const struct decoded *zydis)
+{
+	for (const ZydisDecodedOperand *operand = zydis->operands;
+	     operand < zydis->operands + zydis->info.operand_count; operand++) {
+		if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY ||
+		    operand->mem.type != ZYDIS_MEMOP_TYPE_VSIB)
+			continue;
+
+		const char *name = ZydisMnemonicGetString(zydis->info.mnemonic);
+		bool are_wide = strstr(name, "erq") || strstr(name, "0q") || strstr(name, "1q");
+		unsigned bits =
+			ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, operand->mem.index);
+		unsigned count = MIN(bits / (are_wide ? 64U : 32U),
+				     zydis->info.avx.vector_length / (unsigned)operand->size);
+
+		return ours.number != ZydisRegisterGetId(operand->mem.index) ||
+				       ours.count != count || ours.are_wide != are_wide ||
+				       1 << ours.shift != operand->mem.scale
+			       ? "indices"
+			       : NULL;
+	}
+	return ours.count ? "indices" : NULL;
+}
+
 /* The loads come first. */
 static const char *wrong_in_uses(const struct operation *ours, const struct decoded *zydis)
 {
@@ -135,7 +162,7 @@ static const char *wrong_in_uses(const struct operation *ours, const struct deco
 			if (part)
 				return part;
 		}
-	return count != ours->use_count ? "number of uses" : NULL;
+	return count != ours->use_count ? "number of uses" : wrong_in_indices(ours->indices, zydis);
 }
 
 static uint32_t written_registers(const struct decoded *zydis)

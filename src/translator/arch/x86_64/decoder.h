@@ -7,6 +7,7 @@
 
 enum {
 	VEX2 = 0xc5,
+	VEX3 = 0xc4,
 	EVEX = 0x62,
 	VEX_EXTENSION_SHIFT = 5,
 	REX = 0x40,

@@ -7,6 +7,7 @@ enum {
 	FLAGS_LANE = RSP,
 	FIRST_VECTOR_LANE = REGISTER_COUNT,
 	EVEX_BROADCASTS = 0x10,
+	EVEX_LOW_INDEX = 0x08,
 };
 
 static uint32_t lanes_of(uint32_t registers)
@@ -148,6 +149,32 @@ static struct memory_use named_use(const struct instruction *item, const struct 
 	return use;
 }
 
+/* Odd opcodes have wide indices. There are as many as fit the vector, of them or of the elements.
+ */
+static void take_indices(struct operation *to, struct memory_use *use,
+			 const struct instruction *item)
+{
+	const uint8_t *modrm = item->bytes + encoding_of(item)->modrm_at;
+	unsigned length =
+		is_evex(item) ? MIN(modrm[-2] >> 5 & 3, LENGTH_COUNT - 1) : modrm[-2] >> 2 & 1;
+	unsigned number = (modrm[1] >> 3 & 7) + (extension_bits(item) & REX_X ? 8 : 0);
+	bool are_wide = opcode_of(item) & 1;
+
+	to->addresses_with = 1U << (FIRST_VECTOR_LANE + number);
+	number += is_evex(item) && !(modrm[-2] & EVEX_LOW_INDEX) ? 16 : 0;
+	to->indices =
+		(struct index_vector){ (uint8_t)number,
+				       (uint8_t)((16 << length) / MAX(use->size, are_wide ? 8 : 4)),
+				       modrm[1] >> 6, are_wide };
+	use->form.index = NO_ADDRESS_REGISTER;
+	use->form.shift = 0;
+	if (use->form.base == NO_ADDRESS_REGISTER) {
+		use->displacement += use->form.addend;
+		use->form = (struct address_form){ NO_ADDRESS_REGISTER, NO_ADDRESS_REGISTER, 0,
+						   use->form.in_thread_data };
+	}
+}
+
 static uint32_t lanes_in(struct address_form form)
 {
 	return lanes_of((form.base == NO_ADDRESS_REGISTER ? 0 : 1U << form.base) |
@@ -247,10 +274,15 @@ void arch_describe(const struct instruction *item, struct operation *to)
 				  .step = usage->stack_step,
 				  .counter = RCX };
 	add_registers(to, item, usage);
-	if (usage->kind)
-		add_use(to, named_use(item, usage));
-	else if (usage->traits & USAGE_COMPUTES)
+	if (usage->kind) {
+		struct memory_use use = named_use(item, usage);
+
+		if (usage->traits & USAGE_GATHERS)
+			take_indices(to, &use, item);
+		add_use(to, use);
+	} else if (usage->traits & USAGE_COMPUTES) {
 		to->reads |= lanes_in(named_use(item, usage).form);
+	}
 	for (size_t i = 0; i < USE_LIMIT && usage->implied[i].kind && to->use_count < USE_LIMIT;
 	     i++)
 		add_use(to, implied_use(item, usage, usage->implied[i]));

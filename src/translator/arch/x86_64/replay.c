@@ -384,12 +384,13 @@ static void write_open_ending(struct routine *routine, const struct leg *leg)
 	if (leg->unit->flow & FLOW_CONDITIONAL) {
 		emit_arithmetic_at(out, NARROW, GROUP_1_CMP, at_target(),
 				   target_signature(unit_end(leg->unit)));
-		falls_through = emit_short_jump(out, OPCODE_JCC_SHORT | CONDITION_EQUAL);
+		emit_transfer(out, OPCODE_JCC | CONDITION_EQUAL, out->at);
+		falls_through = out->at;
 	}
 	write_ending(routine, leg, true);
 	emit_jump_through(out, in_next_slot(offsetof(struct unit_slot, routine)));
 	if (falls_through) {
-		land_jump(out, falls_through);
+		aim_transfer(falls_through, out->at);
 		write_ending(routine, leg, false);
 		emit_jump_through(out, in_next_slot(offsetof(struct unit_slot, routine)));
 	}

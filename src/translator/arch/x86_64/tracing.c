@@ -161,6 +161,30 @@ static enum reg write_address(struct writer *writer, struct address_form form)
 	return scratch;
 }
 
+/* vmovdqu, or where VEX cannot name the register, vmovdqu32. */
+static void write_vector_store(struct emitter *out, unsigned number, size_t words,
+			       int32_t displacement)
+{
+	unsigned length = (unsigned)__builtin_ctzll(words) - 1;
+	unsigned extension =
+		(number & 8 ? 0 : 0x80) | 0x40; /* inverted R, X and B, for TRACE_HEAD */
+	struct code_bytes code = { 0 };
+
+	if (number < 16 && length < 2) {
+		add_byte(&code, VEX3);
+		add_byte(&code, extension | 1);
+		add_byte(&code, 0x7a | length << 2);
+	} else {
+		add_byte(&code, EVEX);
+		add_byte(&code, extension | (number & 16 ? 0 : 0x10) | 1);
+		add_byte(&code, 0x7e);
+		add_byte(&code, length << 5 | 8);
+	}
+	add_byte(&code, 0x7f);
+	add_byte(&code, modrm(MOD_LONG_DISPLACEMENT, number, TRACE_HEAD));
+	emit(out, code, (uint64_t)displacement, sizeof(displacement));
+}
+
 static bool has_capture(const struct writer *writer)
 {
 	return writer->trace && writer->captured < writer->trace->captures.count;
@@ -176,11 +200,18 @@ static void write_captures(struct writer *writer, const struct instruction *item
 		stop_copying(writer);
 		write_head_taking(writer);
 
-		enum reg address = write_address(writer, capture.form);
-		int32_t word = (int32_t)(++writer->captured * sizeof(uint64_t));
+		int32_t word =
+			(int32_t)((writer->captured + 1) * sizeof(uint64_t)) - entry_bytes(writer);
 
-		emit_store(&writer->out, at_register(TRACE_HEAD, word - entry_bytes(writer)),
-			   address);
+		writer->captured += MAX(capture.vector_words, 1U);
+		if (capture.vector_words) {
+			write_vector_store(&writer->out, capture.form.index, capture.vector_words,
+					   word);
+		} else {
+			enum reg address = write_address(writer, capture.form);
+
+			emit_store(&writer->out, at_register(TRACE_HEAD, word), address);
+		}
 	}
 }
 
@@ -202,7 +233,11 @@ void write_trace_before(struct writer *writer, const struct instruction *item)
 
 void write_trace_after(struct writer *writer, const struct instruction *item)
 {
+	size_t before = writer->captured;
+
 	write_captures(writer, item, true);
+	if (writer->captured > before && writer->trace->leaves_after_repeats)
+		write_exit(writer, OPCODE_JMP, EXIT_ALONE);
 	if (!has_capture(writer))
 		give_back_some(writer, SCRATCH_SPILLS);
 }

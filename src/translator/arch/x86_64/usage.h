@@ -29,6 +29,7 @@ enum usage_trait {
 	USAGE_CANCELS = 1 << 2,   /* given one register twice, it does not depend on it */
 	USAGE_COMPUTES = 1 << 3,  /* its address is only a sum */
 	USAGE_IS_STRING = 1 << 4, /* its class is for when it repeats */
+	USAGE_GATHERS = 1 << 5,   /* or scatters */
 };
 
 enum {

@@ -91,10 +91,10 @@ static struct mapping mapping_of_mmap(const struct call *call, uint64_t start)
 	return mapping;
 }
 
-/* Nothing is in these pages now: they have been given back, or mapped anew. */
-static void tell_of_release(uint64_t start, uint64_t size)
+static void tell_of_pages(uint64_t start, uint64_t size, bool of_file)
 {
-	TOOLS_TELL(released, thread_current(), start, start + page_up(size));
+	TOOLS_TELL(repaged, thread_current(),
+		   (struct new_pages){ start, start + page_up(size), of_file });
 }
 
 long emulate_brk(const struct call *call)
@@ -106,7 +106,7 @@ long emulate_brk(const struct call *call)
 		uint64_t end = page_up(result), old_end = atomic_exchange(&known_end, end);
 
 		if (end < old_end)
-			tell_of_release(end, old_end - end);
+			tell_of_pages(end, old_end - end, false);
 	}
 	return result;
 }
@@ -135,7 +135,7 @@ long emulate_mmap(struct thread *thread, struct call *call)
 		code_map_add(mapping_of_mmap(call, result));
 	translator_unlock();
 	if (!kernel_failed(result))
-		tell_of_release(result, call->args[1]);
+		tell_of_pages(result, call->args[1], !(flags & MAP_ANONYMOUS));
 
 	/* One who asks for a mere reservation, as malloc() does for an arena, can do without. */
 	if (result == -ENOMEM && !(flags & MAP_NORESERVE))
@@ -234,7 +234,7 @@ static long emulate_madvise(const struct call *call)
 		translator_lock();
 		code_map_touch(call->args[0], call->args[0] + page_up(call->args[1]));
 		translator_unlock();
-		tell_of_release(call->args[0], call->args[1]);
+		tell_of_pages(call->args[0], call->args[1], false);
 	}
 	return result;
 }

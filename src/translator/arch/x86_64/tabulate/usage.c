@@ -58,14 +58,14 @@ static void note_register(struct usage *usage, const struct decoded *decoded,
 	}
 }
 
-/* A gather's addresses are in a vector, where the trace cannot get at them. */
 static uint8_t kind_of(const struct decoded *decoded, const ZydisDecodedOperand *operand)
 {
 	ZydisInstructionCategory category = decoded->info.meta.category;
 
 	if (category == ZYDIS_CATEGORY_PREFETCH || category == ZYDIS_CATEGORY_PREFETCHWT1)
 		return USE_HINTS;
-	if (only_names_memory(&decoded->info) || operand->mem.type != ZYDIS_MEMOP_TYPE_MEM)
+	if (only_names_memory(&decoded->info) || (operand->mem.type != ZYDIS_MEMOP_TYPE_MEM &&
+						  operand->mem.type != ZYDIS_MEMOP_TYPE_VSIB))
 		return 0;
 	return (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? USE_LOADS : 0) |
 	       (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? USE_STORES : 0);
@@ -98,6 +98,8 @@ static void note_memory(struct usage *usage, const struct decoded *decoded,
 		return;
 	}
 	usage->kind = kind;
+	if (operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB)
+		usage->traits |= USAGE_GATHERS;
 	usage->element_size = (uint8_t)MAX(operand->element_size / 8, 1);
 	if (category == ZYDIS_CATEGORY_COMPRESS || category == ZYDIS_CATEGORY_EXPAND)
 		size = usage->element_size;
