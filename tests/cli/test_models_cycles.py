@@ -117,7 +117,7 @@ UNMAP = "mov %rbx, %rdi; mov $MIB, %esi; system_call SYS_munmap;"
 
 @pytest.mark.parametrize("access", ["store", "load", "update"])
 def test_fresh_pages_over_pages_in_use(access, tmp_path):
-    sweep = f"xor %eax, %eax; 1: {access} (%rbx,%rax); add $PAGE, %eax; cmp $MIB, %eax; jb 1b;"
+    sweep = f"xor %ecx, %ecx; 1: {access} (%rbx,%rcx); add $PAGE, %ecx; cmp $MIB, %ecx; jb 1b;"
     assert cycles(tmp_path, MAP + sweep + UNMAP, 100) > 5 * cycles(tmp_path, sweep, 100)
 
 

@@ -188,6 +188,26 @@ TEST(no_count_depends_on_which_others_are_wanted)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(the_caches_count_as_the_reference_does),
+/* Baselines hold these rules to their counts. The sums are what the first release of them gave. */
+TEST(version_1_never_changes)
+{
+	struct model_setup setup = model_setup_usual();
+	uint64_t ticks = 0, misses = 0, counts[MODEL_EVENT_COUNT];
+
+	setup.version = 1;
+	for (uint64_t seed = 0; seed < TRIALS / 4; seed++) {
+		struct made_up *program = made_up_run(seed);
+
+		made_up_count(program, setup, EVERY_EVENT, one_by_one, counts);
+		ticks += counts[MODEL_TICKS];
+		misses += counts[MODEL_BRANCH_MISSES];
+		free(program);
+	}
+	assert_int_equal(misses, 9520);
+	assert_int_equal(ticks, 914396344);
+}
+
+RUN_TESTS(cmocka_unit_test(version_1_never_changes),
+	  cmocka_unit_test(the_caches_count_as_the_reference_does),
 	  cmocka_unit_test(no_count_depends_on_how_the_trace_is_cut_or_run),
 	  cmocka_unit_test(no_count_depends_on_which_others_are_wanted))
