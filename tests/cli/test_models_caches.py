@@ -197,7 +197,8 @@ GATHERS = {
     "two": ("avx2", "vmovdqu narrow, %ymm4", ONES + "vpgatherdq %xmm1, 8(%r10,%xmm4,4), %xmm0", 2, 2),
     "wide indices": ("avx2", "vmovdqu wide, %ymm2", ONES + "vgatherqpd %ymm1, (%r10,%ymm2,8), %ymm0", 4, 3),
     "no base": ("avx2", "vmovdqu wide, %ymm2", ONES + "vpgatherqd %xmm1, data+64(,%ymm2,8), %xmm0", 4, 3),
-    "sixteen": ("avx512f", "vmovdqu32 narrow, %zmm27", MASK + "vpgatherdd (%r10,%zmm27,4), %zmm0{%k1}", 16, 9),
+    "sixteen": ("avx512f", "vmovdqu32 narrow, %zmm27", MASK + "vpgatherdd (%r10,%zmm27,4), %zmm0{%k1}",
+                16, 9),
 }
 
 
