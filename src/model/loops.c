@@ -50,8 +50,10 @@ static uint64_t least_ticks(const struct round *round, const struct model_parame
 	       MIN(round->chained_loads, scattered_misses) * parameters->depths[IN_MIDDLE].latency;
 }
 
-/* The processor runs ahead of a chain for a while, so a short loop hardly waits. The round that
- * leaves it and comes in again carries no chain, and so clears the backlog. */
+/*
+ * The processor runs ahead of a chain for a while, so a short loop hardly waits. The round that
+ * leaves it and comes in again carries no chain, and so clears the backlog.
+ */
 uint32_t loops_turn(struct loops *loops, const struct model_parameters *parameters,
 		    const struct history *history, const struct turning *now)
 {

@@ -44,8 +44,10 @@ static inline uint16_t target_signature(uint64_t target)
 	return (uint16_t)(target + digest(target >> 16));
 }
 
-/* `end` is the address after the branch. The low half is its place among the habits, which
- * neighbours never share, and the high half spreads it over the counters. */
+/*
+ * `end` is the address after the branch. The low half is its place among the habits, which
+ * neighbours never share, and the high half spreads it over the counters.
+ */
 static inline uint32_t branch_key(uint64_t end)
 {
 	uint32_t place = (uint32_t)(end / 2 + digest(end / 2 / HABIT_COUNT)) % HABIT_COUNT;

@@ -55,8 +55,7 @@ bool arch_emulate(struct thread *thread, unsigned variant, uint64_t next_pc);
 
 /* Writing code, at cache.code_end. Each sets the block's marks and the ends of its jumps. */
 
-/* False, with the block unusable, if it would pass its limit of bytes or marks. `trace` may be
- * NULL. */
+/* False, with the block unusable, if it would pass one of its limits. `trace` may be NULL. */
 bool arch_write_block(struct block *block, const struct instruction *items, bool checked,
 		      const struct trace_plan *trace);
 void arch_write_exit_block(struct block *block);

@@ -133,7 +133,7 @@ static const char *wrong_in_indices(struct index_vector ours, const struct decod
 		unsigned count = MIN(bits / (are_wide ? 64U : 32U),
 				     zydis->info.avx.vector_length / (unsigned)operand->size);
 
-		return ours.number != ZydisRegisterGetId(operand->mem.index) ||
+		return ours.number != (uint8_t)ZydisRegisterGetId(operand->mem.index) ||
 				       ours.count != count || ours.are_wide != are_wide ||
 				       1 << ours.shift != operand->mem.scale
 			       ? "indices"
