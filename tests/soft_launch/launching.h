@@ -3,11 +3,13 @@
 
 #include "launch/workload.h"
 #include "probes.h"
+#include "soft/abi/session.h"
 #include "soft/host/sampling.h"
 
 #define PROGRAM(name) BUILD_DIR "/tests/programs/" name
 #define COMMAND(...) ((char *const *)(const char *const[]){ __VA_ARGS__, NULL })
-#define EVERY_EVENT ((1U << SOFT_EVENT_COUNT) - 1)
+/* Those that need no trace. The others are tested in tests/model and through the command. */
+#define EVERY_EVENT ((1U << STEP_EVENT_COUNT) - 1)
 
 static inline struct soft_pmu *open_or_skip(struct soft_options options)
 {

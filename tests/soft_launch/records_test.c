@@ -39,7 +39,7 @@ static struct seen sample_every_event(struct soft_pmu *pmu, uint64_t period, cha
 {
 	struct seen seen = { 0 };
 
-	for (enum soft_event event = 0; event < SOFT_EVENT_COUNT; event++) {
+	for (enum soft_event event = 0; (int)event < STEP_EVENT_COUNT; event++) {
 		struct perf_event_attr attr = sampling(event, period);
 
 		attr.mmap2 = attr.comm = attr.task = event == SOFT_INSTRUCTIONS;
@@ -51,11 +51,11 @@ static struct seen sample_every_event(struct soft_pmu *pmu, uint64_t period, cha
 
 TEST(a_period_of_one_samples_everything)
 {
-	static const uint64_t expected[] = { 2604, 1900, 800, 1599, 400, 400, 400, 600, 500 };
+	static const uint64_t expected[] = { 2604, 1900, 800, 1599, 400, 400, 400, 600, 500, 1, 0 };
 	struct soft_pmu *pmu = open_or_skip((struct soft_options){ 0 });
 	struct seen seen = sample_every_event(pmu, 1, COMMAND(PROGRAM("counted_branch_kinds")));
 
-	for (enum soft_event event = 0; event < SOFT_EVENT_COUNT; event++) {
+	for (enum soft_event event = 0; (int)event < STEP_EVENT_COUNT; event++) {
 		assert_int_equal(seen.samples[event], expected[event]);
 		assert_int_equal(total(pmu, event), expected[event]);
 	}
@@ -102,7 +102,7 @@ TEST(gathering_branches_leaves_the_counts_exact)
 	assert_int_equal(run(plain, command), 0);
 	assert_int_equal(run_with(pmu, command, NULL, note_record, &seen), 0);
 	assert_true(seen.samples[0] > 0);
-	for (enum soft_event event = 0; event < SOFT_EVENT_COUNT; event++)
+	for (enum soft_event event = 0; (int)event < STEP_EVENT_COUNT; event++)
 		assert_int_equal(total(pmu, event), total(plain, event));
 	soft_pmu_close(plain);
 	soft_pmu_close(pmu);
@@ -166,7 +166,7 @@ TEST(what_cannot_be_sampled_is_refused)
 	struct soft_pmu *pmu = open_or_skip((struct soft_options){ 0 });
 	struct perf_event_attr attr = sampling(SOFT_EVENT_COUNT, 1);
 
-	assert_fails(soft_pmu_add_event(pmu, &attr, 1, 0), "no event 9");
+	assert_fails(soft_pmu_add_event(pmu, &attr, 1, 0), "no event 26");
 	attr.config = SOFT_CALLS;
 	attr.sample_type = PERF_SAMPLE_PHYS_ADDR;
 	assert_fails(soft_pmu_add_event(pmu, &attr, 1, 0), "cannot sample");
