@@ -108,11 +108,11 @@ def test_cpu_clock_stands_in_once(tmp_path, refusing, events):
     assert recorded_events(tmp_path) == ["cpu-clock"]
 
 
-def test_so_do_the_software_pmus_instructions(tmp_path):
+@pytest.mark.parametrize("flags, event", [([], "instructions"), (["-e", "cycles"], "cycles")])
+def test_so_does_one_event_of_the_software_pmu(tmp_path, flags, event):
     need("soft")
-    tally("record", "--machine", machine("alderlake"), "--soft", "-e", "cycles", "-o", tmp_path / "data",
-          "true")
-    assert recorded_events(tmp_path) == ["instructions"]
+    tally("record", "--machine", machine("alderlake"), "--soft", *flags, "-o", tmp_path / "data", "true")
+    assert recorded_events(tmp_path) == [event]
 
 
 @pytest.mark.parametrize("held", [0, 1])
