@@ -107,8 +107,7 @@ struct trace_plan {
 	bool drains_anywhere; /* at a crossing, ran_out() needs no whereabouts */
 	bool leaves_after_repeats; /* the block is abandoned after each step that repeats */
 	struct capture_list captures;
-	uint32_t advance;           /* this and the next: if it has no header */
-	int32_t log_offset;         /* of the crossings, from the thread */
+	uint32_t advance;           /* if it has no header */
 	enum stack_load stack_load; /* to note in the next crossing */
 	uint64_t home_start;        /* a computed jump to these addresses is no crossing */
 	uint64_t home_end;

@@ -2,8 +2,8 @@
  * A crossing is a call, a return, or any other way into another function. Translated code logs
  * each at thread.crossing_head, once it has been made.
  *
- * Where the trace's head is only a clock, its low bits are the offset into the log instead. That
- * keeps one crossing from waiting for the last one's store.
+ * Where the trace's head is only a clock, its low bits are the next one's offset from the thread
+ * instead. That keeps one crossing from waiting for the last one's store, and the code short.
  */
 #pragma once
 
@@ -26,17 +26,17 @@ enum stack_load {
 	LOAD_NONE,
 	LOAD_FROM_REGISTER, /* as compilers do too, for arrays of variable length */
 	LOAD_FROM_MEMORY,
-	LOAD_KIND_COUNT,
 };
 
 struct crossing {
 	uint32_t label; /* the probe's word: the tool's own number, above an enum crossing_kind */
 
 	/*
-	 * Set beforehand, by the tool or to an enum stack_load by the code. Unless it is 0,
-	 * ran_out() is called once the rest is written.
+	 * These two are set beforehand. Code that loads the stack pointer notes its enum stack_load,
+	 * and clears `goes_on`. Without that, ran_out() is called once the rest is written.
 	 */
-	uint32_t stop;
+	uint16_t load;
+	uint16_t goes_on;
 	uint64_t sp;
 	uint64_t trace_head;
 	uint64_t target; /* 0 unless the branch is indirect */

@@ -50,6 +50,7 @@ static void write_taken(struct writer *writer, bool indirect)
 		give_back(writer);
 		write_link(writer, OPCODE_JMP, LINK_TAKEN);
 	}
+	write_crossing_stop(writer);
 }
 
 static void write_fall_through(struct writer *writer)
@@ -66,6 +67,7 @@ static void write_fall_through(struct writer *writer)
 		write_exit(writer, OPCODE_JMP, EXIT_ALONE);
 	else
 		write_link(writer, OPCODE_JMP, LINK_NEXT);
+	write_crossing_stop(writer);
 }
 
 /* Returns a short jump that is taken when the branch is not. */

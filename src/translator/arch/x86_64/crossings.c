@@ -19,7 +19,7 @@ static struct address write_finding(struct writer *writer)
 {
 	if (head_is_clock(writer)) {
 		emit_low_word(&writer->out, RCX, TRACE_HEAD);
-		return (struct address){ RCX, NO_REGISTER, 0, writer->trace->log_offset, true };
+		return (struct address){ RCX, NO_REGISTER, 0, 0, true };
 	}
 	emit_load(&writer->out, RCX, AT_THREAD(crossing_head));
 	return at_register(RCX, 0);
@@ -71,7 +71,8 @@ void write_stack_load(struct writer *writer)
 
 	struct address next = write_finding(writer);
 
-	emit_store_constant(&writer->out, NARROW, MEMBER(next, stop), writer->trace->stack_load);
+	/* Its high half clears `goes_on`. */
+	emit_store_constant(&writer->out, NARROW, MEMBER(next, load), writer->trace->stack_load);
 	give_back(writer);
 }
 
@@ -94,7 +95,7 @@ static uint8_t *write_home_test(struct writer *writer)
 	return within;
 }
 
-/* Leaves its `stop` in %rcx. */
+/* Leaves its `goes_on` in %rcx. */
 static void write_entry(struct writer *writer, struct probe probe)
 {
 	struct emitter *out = &writer->out;
@@ -115,7 +116,7 @@ static void write_entry(struct writer *writer, struct probe probe)
 		entry.displacement -= (int32_t)sizeof(struct crossing);
 	}
 	finish_probe(writer);
-	emit_access(out, NARROW, OPCODE_LOAD, RCX, MEMBER(entry, stop));
+	emit_access(out, NARROW, OPCODE_LOAD_WORD, RCX, MEMBER(entry, goes_on));
 }
 
 void write_crossing(struct writer *writer, struct probe probe)
@@ -128,12 +129,25 @@ void write_crossing(struct writer *writer, struct probe probe)
 	uint8_t *at_home = may_stay ? write_home_test(writer) : NULL;
 
 	write_entry(writer, probe);
-
-	uint8_t *goes_on = emit_short_jump(&writer->out, OPCODE_JRCXZ);
-
-	write_exit(writer, OPCODE_JMP,
-		   writer->trace && writer->trace->drains_anywhere ? EXIT_FULL : EXIT_ALARM);
-	land_jump(&writer->out, goes_on);
+	writer->stop_jump = emit_short_jump(&writer->out, OPCODE_JRCXZ);
+	writer->state_at_stop = writer->state;
 	if (at_home)
 		land_jump(&writer->out, at_home);
+}
+
+/* It lies out of the way, so that a crossing which goes on takes no jump. */
+void write_crossing_stop(struct writer *writer)
+{
+	uint8_t *jump = TAKE(writer->stop_jump);
+	enum exit_kind kind =
+		writer->trace && writer->trace->drains_anywhere ? EXIT_FULL : EXIT_ALARM;
+
+	if (!jump)
+		return;
+	writer->overflowed |= writer->out.at - jump > INT8_MAX;
+	land_jump(&writer->out, jump);
+	writer->state = writer->state_at_stop;
+	mark_state(writer);
+	arch_aim_jump(emit_jump(&writer->out, OPCODE_JMP),
+		      cache_new_stub(kind, (uint32_t)(jump - cache.code)));
 }

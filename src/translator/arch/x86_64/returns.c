@@ -145,4 +145,5 @@ void write_paired_return(struct writer *writer)
 	emit_opcode(&writer->out, REX_W, OPCODE_EXCHANGE, modrm(MOD_REGISTER, RCX, RSP), 1);
 	mark_stack(writer, STACK_IN_RCX);
 	emit_byte(&writer->out, OPCODE_RET);
+	write_crossing_stop(writer);
 }

@@ -21,6 +21,8 @@ struct writer {
 	const struct instruction *items;
 	size_t captured;
 	bool checks_room_late; /* with its run probes */
+	uint8_t *stop_jump;    /* of a crossing, until write_crossing_stop() lands it */
+	struct mark state_at_stop;
 };
 
 static inline void writer_begin(struct writer *writer, struct block *block)
@@ -162,7 +164,7 @@ static inline void write_exit(struct writer *writer, unsigned opcode, enum exit_
 {
 	uint8_t *start = writer->out.at;
 	uint8_t *end = emit_jump(&writer->out, opcode);
-	bool goes_on = kind == EXIT_ALARM || kind == EXIT_FULL;
+	bool goes_on = kind == EXIT_ALARM;
 
 	arch_aim_jump(end, cache_new_stub(kind, (uint32_t)((goes_on ? end : start) - cache.code)));
 }
@@ -207,9 +209,10 @@ void write_trace_start(struct writer *writer);
 void write_trace_before(struct writer *writer, const struct instruction *item);
 void write_trace_after(struct writer *writer, const struct instruction *item);
 
-/* In crossings.c. The second leaves %rcx borrowed. */
+/* In crossings.c. The second leaves %rcx borrowed, and the third follows the jump after it. */
 void write_stack_load(struct writer *writer);
 void write_crossing(struct writer *writer, struct probe probe);
+void write_crossing_stop(struct writer *writer);
 
 /* In probes.c. The first two may leave %rcx borrowed. */
 struct probe_place {

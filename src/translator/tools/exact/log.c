@@ -7,31 +7,49 @@
 #include "translator/tools/exact/odometer.h"
 #include "translator/tools/exact/taking.h"
 
-enum {
-	STOP_FULL = LOAD_KIND_COUNT,
-};
+static void set_load(struct crossing *crossing, enum stack_load load)
+{
+	crossing->load = load;
+	crossing->goes_on = load == LOAD_NONE;
+}
 
-static void restart(struct profiler *profiler, uint32_t pending_load)
+static void restart(struct profiler *profiler, enum stack_load pending)
 {
 	profiler->thread->crossing_head = profiler->cursor = profiler->log;
-	profiler->log[0].stop = pending_load;
-	profiler->log[LOG_SIZE - 1].stop = STOP_FULL;
+	if (profiler->is_light)
+		log_start_clock(profiler);
+	set_load(profiler->log, pending);
+	profiler->log[LOG_SIZE - 1].goes_on = false;
 }
 
 void log_start(struct profiler *profiler)
 {
 	for (size_t i = 0; i < COUNT_OF(profiler->log); i++)
-		profiler->log[i].stop = LOAD_NONE;
+		set_load(&profiler->log[i], LOAD_NONE);
 	restart(profiler, LOAD_NONE);
+}
+
+void log_start_clock(struct profiler *profiler)
+{
+	struct thread *thread = profiler->thread;
+
+	thread->trace_head = (uint64_t *)((uintptr_t)profiler->log - (uintptr_t)thread);
 }
 
 static struct crossing *head_of(struct profiler *profiler)
 {
 	const struct thread *thread = profiler->thread;
 
-	return profiler->is_light ? profiler->log + (uint16_t)(uintptr_t)thread->trace_head /
-							    sizeof(struct crossing)
+	return profiler->is_light ? thread_part(thread, (uint16_t)(uintptr_t)thread->trace_head)
 				  : thread->crossing_head;
+}
+
+enum stack_load log_swap_load(struct profiler *profiler, enum stack_load load)
+{
+	enum stack_load old = profiler->log->load;
+
+	set_load(profiler->log, load);
+	return old;
 }
 
 void log_append(struct profiler *profiler, uint32_t label)
@@ -57,9 +75,9 @@ void take_unusual(struct profiler *profiler, struct crossing *crossing)
 		modelled_count_taken(profiler, gate->place);
 	if (gate->crosses)
 		moves_take(profiler, crossing);
-	else if (crossing->stop && crossing->stop < LOAD_KIND_COUNT)
-		crossing[1].stop = crossing->stop;
-	crossing->stop = LOAD_NONE;
+	else if (crossing->load)
+		set_load(crossing + 1, crossing->load);
+	set_load(crossing, LOAD_NONE);
 }
 
 HOT bool is_due(const struct profiler *profiler, uint64_t trace_head)
@@ -125,8 +143,8 @@ void log_drain(struct profiler *profiler)
 	else
 		log_take_until(profiler, UINT64_MAX);
 
-	uint32_t pending_load = next->stop < LOAD_KIND_COUNT ? next->stop : LOAD_NONE;
+	enum stack_load pending = next->load;
 
-	next->stop = LOAD_NONE;
-	restart(profiler, pending_load);
+	set_load(next, LOAD_NONE);
+	restart(profiler, pending);
 }

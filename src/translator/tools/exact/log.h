@@ -7,6 +7,12 @@
 /* For a thread whose log is not in use. */
 void log_start(struct profiler *profiler);
 
+/* For a light profile's log that is empty: the trace's head is to be its clock from now on. */
+void log_start_clock(struct profiler *profiler);
+
+/* For a log that is empty: what its first crossing is to find noted. Returns what was. */
+enum stack_load log_swap_load(struct profiler *profiler, enum stack_load load);
+
 /* Adds what translated code would have, for a thread that stands just past the crossing. */
 void log_append(struct profiler *profiler, uint32_t label);
 

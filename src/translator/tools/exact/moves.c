@@ -253,7 +253,7 @@ static struct move move_of(const struct crossing *crossing)
 	uint32_t gate = gate_of_label(crossing->label);
 
 	return (struct move){ .kind = crossing_kind_of(crossing->label),
-			      .load = crossing->stop < LOAD_KIND_COUNT ? crossing->stop : LOAD_NONE,
+			      .load = crossing->load,
 			      .gate = gate,
 			      .address = crossing->target,
 			      .target = crossing->target ?: gates[gate].target,
@@ -364,7 +364,7 @@ enum stack_load moves_leave_handler(struct profiler *profiler, uint32_t gate)
 {
 	uint64_t sp = stack_pointer(profiler), pc = profiler->thread->pc;
 	struct crossing onward = { gate << CROSSING_KIND_BITS | CROSSING_COMPUTED_JUMP,
-				   LOAD_FROM_MEMORY, sp, .target = pc };
+				   LOAD_FROM_MEMORY, .sp = sp, .target = pc };
 
 	if (switch_to(profiler, parking_take_at(sp - arch_roles.call_pushes, pc)
 					?: parking_take_near(sp + 1, was_interrupted_at, &sp))) {
@@ -373,7 +373,7 @@ enum stack_load moves_leave_handler(struct profiler *profiler, uint32_t gate)
 		frames_pop_level(profiler, measures_width());
 		if (top.return_address == pc)
 			return top.marks & FRAME_SIGNAL ? top.saved : LOAD_NONE;
-		onward.stop = LOAD_NONE;
+		onward.load = LOAD_NONE;
 		onward.label = top.gate << CROSSING_KIND_BITS |
 			       (top.slot == sp ? CROSSING_CALL : CROSSING_COMPUTED_JUMP);
 	}

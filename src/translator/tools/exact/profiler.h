@@ -56,8 +56,6 @@ struct profiler {
 	_Alignas(THREAD_PART_ALIGNMENT) struct crossing log[LOG_SIZE + 1];
 };
 
-_Static_assert((LOG_SIZE + 1) * sizeof(struct crossing) < 1 << CLOCK_SHIFT, "offsets fit");
-
 extern int32_t profiler_offset;
 
 static inline struct profiler *profiler_of(const struct thread *thread)

@@ -221,7 +221,7 @@ HOT struct crossing *take_tail_call(struct tip *tip, struct crossing *at)
 	const struct stack *stack = tip->profiler->stack;
 	struct frame *top = tip->top;
 
-	if (at->stop || at->sp != top->slot || (top->marks & FRAME_RELAYS))
+	if (at->load || at->sp != top->slot || (top->marks & FRAME_RELAYS))
 		return NULL;
 
 	struct arc_row *arc = rows_arc(tip->profiler, gate_of_label(at->label), at->target);
@@ -287,7 +287,7 @@ void take_all_lightly(struct profiler *profiler, struct crossing *end)
 	struct tip tip = { true, profiler, .start = profiler->book->clocks[0] };
 
 	take_run(&tip, profiler->log, end);
-	put_down(&tip, light_clock(&tip, (uint64_t)TAKE(profiler->thread->trace_head)));
+	put_down(&tip, light_clock(&tip, (uint64_t)profiler->thread->trace_head));
 }
 
 void take_by_odometer(struct profiler *profiler, const struct trip *trip, struct crossing *end)

@@ -11,11 +11,11 @@ struct trip;
 void take_all_lightly(struct profiler *profiler, struct crossing *end);
 void take_by_odometer(struct profiler *profiler, const struct trip *trip, struct crossing *end);
 
-/* Whether it is of that kind, and nothing has stopped at it. */
+/* Whether it is of that kind, and the stack pointer has not been loaded before it. */
 HOT bool is_plain(const struct crossing *crossing, enum crossing_kind kind)
 {
 	static const struct crossing all_that_counts = { (1 << CROSSING_KIND_BITS) - 1,
-							 UINT32_MAX };
+							 UINT16_MAX };
 	uint64_t word, mask, wanted;
 
 	memcpy(&word, crossing, sizeof(word));
@@ -46,7 +46,7 @@ HOT bool take_jump(struct profiler *profiler, const struct crossing *crossing, s
 {
 	const struct frame *top = profiler->stack->top;
 
-	if (crossing->stop || crossing->sp != top->slot ||
+	if (crossing->load || crossing->sp != top->slot ||
 	    crossing_kind_of(crossing->label) < CROSSING_JUMP)
 		return false;
 	if (top->marks & FRAME_RELAYS) {

@@ -86,7 +86,7 @@ static void choose_mode(struct profiler *profiler)
 {
 	profiler->book->is_light = profiler->is_light = steering_is_light();
 	if (profiler->is_light)
-		profiler->thread->trace_head = NULL;
+		log_start_clock(profiler);
 	else
 		models_tool.attach(profiler->thread);
 }
@@ -181,8 +181,7 @@ static void handler_entered(struct thread *thread, struct station interrupted)
 	thread->pc = handler;
 	profiler_hold(profiler);
 	rows_follow_mappings(profiler);
-	moves_enter_handler(profiler, gate, interrupted, thread->crossing_head->stop);
-	thread->crossing_head->stop = LOAD_NONE;
+	moves_enter_handler(profiler, gate, interrupted, log_swap_load(profiler, LOAD_NONE));
 	profiler_release(profiler);
 }
 
@@ -195,7 +194,7 @@ static void handler_left(struct thread *thread, struct station system_call)
 	uint32_t gate = gate_at(system_call.pc);
 
 	profiler_hold(profiler);
-	thread->crossing_head->stop = moves_leave_handler(profiler, gate);
+	log_swap_load(profiler, moves_leave_handler(profiler, gate));
 	profiler_release(profiler);
 }
 
@@ -222,7 +221,6 @@ static struct probe plan_trace(const struct block *block, const struct instructi
 	if (!steering_is_light())
 		return models_tool.plan_trace(block, items, trace);
 	trace->advance = is_silent ? 0 : (uint32_t)block->step_count << CLOCK_SHIFT;
-	trace->log_offset = profiler_offset + (int32_t)offsetof(struct profiler, log);
 	return (struct probe){ .word = is_silent ? COUNTS_NOTHING : COUNTS_STEPS,
 			       .kind = PROBE_TRACE };
 }
@@ -280,9 +278,11 @@ static bool start(void)
 		return false;
 	process.wants.file_names = process.wants.fatal_signals = true;
 	process.wants.requests = process.settings.exact.requests;
+	profiler_offset = thread_reserve(sizeof(struct profiler));
+	if ((size_t)profiler_offset + sizeof(struct profiler) > 1 << CLOCK_SHIFT)
+		translator_abort("the log of calls lies too far into the thread");
 	if (!homes_start() || !gates_start() || !models_start(modelled_client()))
 		translator_abort("no memory for the profile; raise `ulimit -v`");
-	profiler_offset = thread_reserve(sizeof(struct profiler));
 	steering_start();
 	if (!process.settings.exact.without_calls)
 		counters_set_alarms(loop_ran_out, ALARMS_IN_LOOPS);
