@@ -20,7 +20,8 @@ add_custom_command(OUTPUT ${joined}
   DEPENDS tally_recording_object $<TARGET_OBJECTS:tally_recording_object> tally_analysis tally_core
   COMMAND_EXPAND_LISTS VERBATIM)
 add_library(tally_recording_static STATIC ${joined})
-target_link_libraries(tally_recording_static INTERFACE tally_static -ldw -lelf -lzstd -lz -llzma)
+target_link_libraries(tally_recording_static INTERFACE tally_static -ldw -lelf -lzstd -lz -llzma
+  -ldeflate)
 set_target_properties(tally_recording_static PROPERTIES
   EXPORT_NAME recording_static LINKER_LANGUAGE C)
 

@@ -4,6 +4,12 @@ find_library(LIBIBERTY_LIBRARY iberty REQUIRED)
 target_include_directories(tally_analysis SYSTEM PRIVATE ${LIBIBERTY_INCLUDE_DIR})
 target_link_libraries(tally_analysis PUBLIC ${LIBIBERTY_LIBRARY})
 
+# Not every release of libdeflate has a pkg-config file.
+find_path(LIBDEFLATE_INCLUDE_DIR libdeflate.h REQUIRED)
+find_library(LIBDEFLATE_LIBRARY deflate REQUIRED)
+target_include_directories(tally_analysis SYSTEM PRIVATE ${LIBDEFLATE_INCLUDE_DIR})
+target_link_libraries(tally_analysis PUBLIC ${LIBDEFLATE_LIBRARY})
+
 # Without Zydis, `annotate` shows source lines alone.
 find_path(ZYDIS_INCLUDE_DIR Zydis/Zydis.h)
 find_library(ZYDIS_LIBRARY Zydis)

@@ -10,6 +10,7 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
+#include "base/array.h"
 #include "base/clock.h"
 
 /* libelf may write to the memory that it is given, so it gets a copy. */
@@ -45,6 +46,27 @@ static void open_path(struct elf_file *file, const char *path)
 		elf_file_close(file);
 }
 
+/* They are asked for with each symbol and each line, and libelf would take a lock each time. */
+static bool list_loads(struct elf_file *file)
+{
+	AUTO_ARRAY ARRAY(GElf_Phdr) loads = { 0 };
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && error_discard(array_push(&loads, segment)))
+			return false;
+	file->load_count = loads.count;
+	file->loads = TAKE(loads.items);
+	return true;
+}
+
+static bool finish_opening(struct elf_file *file)
+{
+	if (elf_kind(file->elf) != ELF_K_ELF || !list_loads(file))
+		elf_file_close(file);
+	return file->elf;
+}
+
 bool elf_file_open(struct elf_file *file, const char *path)
 {
 	*file = (struct elf_file){ 0 };
@@ -54,9 +76,7 @@ bool elf_file_open(struct elf_file *file, const char *path)
 		open_vdso(file);
 	else
 		open_path(file, path);
-	if (elf_kind(file->elf) != ELF_K_ELF)
-		elf_file_close(file);
-	return file->elf;
+	return finish_opening(file);
 }
 
 bool elf_file_open_at(struct elf_file *file, const char *root, const char *format, ...)
@@ -76,9 +96,7 @@ bool elf_file_open_at(struct elf_file *file, const char *root, const char *forma
 bool elf_file_open_memory(struct elf_file *file, void *bytes, size_t size)
 {
 	*file = (struct elf_file){ elf_memory(bytes, size), bytes };
-	if (elf_kind(file->elf) != ELF_K_ELF)
-		elf_file_close(file);
-	return file->elf;
+	return finish_opening(file);
 }
 
 void elf_file_close(struct elf_file *file)
@@ -86,6 +104,7 @@ void elf_file_close(struct elf_file *file)
 	elf_end(file->elf);
 	free(file->copy);
 	free(file->path);
+	free(file->loads);
 	*file = (struct elf_file){ 0 };
 }
 
@@ -133,13 +152,12 @@ bool elf_file_is_big_endian(const struct elf_file *file)
 
 static bool convert(const struct elf_file *file, bool to_offset, uint64_t value, uint64_t *result)
 {
-	GElf_Phdr segment;
+	for (size_t i = 0; i < file->load_count; i++) {
+		const GElf_Phdr *segment = &file->loads[i];
+		uint64_t inside = value - (to_offset ? segment->p_vaddr : segment->p_offset);
 
-	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
-		uint64_t inside = value - (to_offset ? segment.p_vaddr : segment.p_offset);
-
-		if (segment.p_type == PT_LOAD && inside < segment.p_filesz) {
-			*result = inside + (to_offset ? segment.p_offset : segment.p_vaddr);
+		if (inside < segment->p_filesz) {
+			*result = inside + (to_offset ? segment->p_offset : segment->p_vaddr);
 			return true;
 		}
 	}

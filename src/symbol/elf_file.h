@@ -13,6 +13,8 @@ struct elf_file {
 	void *copy; /* of one that is in memory */
 	char *path; /* where it was found, or NULL */
 	uint64_t modified_ns;
+	GElf_Phdr *loads; /* its segments of that type */
+	size_t load_count;
 };
 
 /* False unless `path` is a regular ELF file that can be read, or VDSO_PATH. */

@@ -54,13 +54,12 @@ static bool is_in_any(const function_ranges *ranges, uint64_t position)
 
 static struct tally_error *find_code(const struct elf_file *file, function_ranges *code)
 {
-	GElf_Phdr segment;
+	for (size_t i = 0; i < file->load_count; i++) {
+		uint64_t start = file->loads[i].p_offset, end = start + file->loads[i].p_filesz;
 
-	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
-		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
-			TRY(array_push(code, (struct function_range){ segment.p_offset,
-								      segment.p_offset +
-									      segment.p_filesz }));
+		if (file->loads[i].p_flags & PF_X)
+			TRY(array_push(code, (struct function_range){ start, end }));
+	}
 	return NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "symbol/unpack.h"
 
+#include <libdeflate.h>
 #include <lzma.h>
 #include <zstd.h>
 
@@ -19,28 +20,20 @@ static bool is_plausible(uint64_t plain_size, size_t packed_size)
 	return plain_size <= ALWAYS_ALLOWED + (uint64_t)packed_size * RATIO_LIMIT;
 }
 
-/* libelf before 0.189 knows only zlib. */
-static bool unpack_zstd(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header,
-			struct arena *arena)
+/* libelf would use zlib, which takes three times as long; and before 0.189 it lacks zstd. */
+static bool decompress(unsigned method, const void *packed, size_t packed_size, void *plain,
+		       size_t size)
 {
-	size_t skipped = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
-	Elf_Data *data = elf_getdata(section, NULL);
-	GElf_Chdr packing;
+	if (method == COMPRESSED_BY_ZSTD)
+		return ZSTD_decompress(plain, size, packed, packed_size) == size;
 
-	if (!data || !gelf_getchdr(section, &packing) || packing.ch_type != COMPRESSED_BY_ZSTD ||
-	    data->d_size < skipped || !is_plausible(packing.ch_size, data->d_size))
-		return false;
+	struct libdeflate_decompressor *inflater =
+		method == ELFCOMPRESS_ZLIB ? libdeflate_alloc_decompressor() : NULL;
+	bool is_whole = inflater && libdeflate_zlib_decompress(inflater, packed, packed_size, plain,
+							       size, NULL) == LIBDEFLATE_SUCCESS;
 
-	void *plain = arena_alloc(arena, packing.ch_size);
-
-	if (!plain || ZSTD_decompress(plain, packing.ch_size, (char *)data->d_buf + skipped,
-				      data->d_size - skipped) != packing.ch_size)
-		return false;
-	data->d_buf = plain;
-	data->d_size = header->sh_size = packing.ch_size;
-	data->d_type = ELF_T_BYTE;
-	header->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
-	return gelf_update_shdr(section, header);
+	libdeflate_free_decompressor(inflater);
+	return is_whole;
 }
 
 bool unpack_section(const struct elf_file *file, Elf_Scn *section, struct arena *arena)
@@ -49,7 +42,25 @@ bool unpack_section(const struct elf_file *file, Elf_Scn *section, struct arena 
 
 	if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_COMPRESSED))
 		return true;
-	return elf_compress(section, 0, 0) >= 0 || unpack_zstd(file, section, &header, arena);
+
+	size_t skipped = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
+	Elf_Data *data = elf_getdata(section, NULL);
+	GElf_Chdr packing;
+
+	if (!data || !gelf_getchdr(section, &packing) || data->d_size < skipped ||
+	    !is_plausible(packing.ch_size, data->d_size))
+		return false;
+
+	void *plain = arena_alloc(arena, packing.ch_size);
+
+	if (!plain || !decompress(packing.ch_type, (char *)data->d_buf + skipped,
+				  data->d_size - skipped, plain, packing.ch_size))
+		return false;
+	data->d_buf = plain;
+	data->d_size = header.sh_size = packing.ch_size;
+	data->d_type = ELF_T_BYTE;
+	header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+	return gelf_update_shdr(section, &header);
 }
 
 bool unpack_inner_file(Elf_Scn *section, struct elf_file *inner)

@@ -27,7 +27,8 @@ def test_it_holds(unpacked, path):
     ("pfm_initialize", "libpfm4"), ("json_loadb", "jansson"), ("ZSTD_compressStream2", "libzstd"),
     ("inflate", "zlib"), ("lzma_code", "xz-utils"), ("BZ2_bzDecompress", "bzip2"),
     ("tep_alloc", "libtraceevent"), ("bpf_object__load", "libbpf"), ("ZydisDecoderInit", "zydis"),
-    ("cplus_demangle_v3_callback", "libiberty"), ("newterm", "ncurses")])
+    ("cplus_demangle_v3_callback", "libiberty"), ("newterm", "ncurses"),
+    ("libdeflate_zlib_decompress", "libdeflate")])
 def test_each_library_has_its_licence(unpacked, symbol, source):
     assert f" {symbol}\n" in run("nm", unpacked / "libexec" / "tally" / "tally-full").stdout
     licences = unpacked / "share" / "doc" / "tally" / "licences"

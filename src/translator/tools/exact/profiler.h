@@ -14,7 +14,7 @@
 #include "translator/tools/exact/stacks.h"
 
 enum {
-	LOG_SIZE = 1024,
+	LOG_SIZE = 1536,
 	CHARGE_LIMIT = 64,
 };
 
