@@ -2,6 +2,10 @@
  * Taking a run of crossings whose clocks are known beforehand: a light profile's, or those that the
  * odometer has passed. Calls, returns and tail calls are done here as frames.h would do them, but
  * with what they change kept in registers, and with no frame for a call that ends at once.
+ *
+ * Most calls end within the run, so the frame of a function that is not yet open is only sketched.
+ * Its flags are set, but its arc is not opened. Such frames are the topmost, and are finished before
+ * anything looks at an arc's state.
  */
 #include "translator/tools/exact/odometer.h"
 #include "translator/tools/exact/taking.h"
@@ -17,22 +21,28 @@ enum {
 struct tip {
 	bool is_light; /* a constant, so that each kind gets code of its own */
 	struct profiler *profiler;
-	uint64_t start;          /* if it is light: the clock when the log began */
-	const struct trip *trip; /* if not */
+	const struct trip *trip; /* if it is not light */
+	uint64_t start;          /* if it is: the clock when the log began */
 	bool *is_entered;
 	struct frame *top;
-	struct arc_row *newest_open;
+	struct frame *last;
 };
 
-HOT uint64_t light_clock(const struct tip *tip, uint64_t trace_head)
-{
-	return tip->start + (uint64_t)((int64_t)trace_head >> CLOCK_SHIFT);
-}
-
+/* A light profile's is the trace's head, whose low bits only ever rise. */
 HOT uint64_t reading_at(const struct tip *tip, const struct crossing *at)
 {
-	return tip->is_light ? light_clock(tip, at->trace_head)
-			     : ((const uint64_t *)at->trace_head)[-1];
+	return tip->is_light ? at->trace_head : ((const uint64_t *)at->trace_head)[-1];
+}
+
+HOT uint64_t steps_of(uint64_t trace_head)
+{
+	return (uint64_t)((int64_t)trace_head >> CLOCK_SHIFT);
+}
+
+/* What an open arc keeps of a reading. */
+HOT uint64_t grains_at(const struct tip *tip, uint64_t reading)
+{
+	return tip->is_light ? tip->start + steps_of(reading) : reading;
 }
 
 HOT unsigned state_for(const struct tip *tip, unsigned sum)
@@ -44,7 +54,7 @@ HOT void add_cost(const struct tip *tip, struct arc_row *arc, unsigned sum, uint
 		  uint64_t to)
 {
 	if (tip->is_light)
-		*arc_sum(arc, sum, 1) += to - from;
+		*arc_sum(arc, sum, 1) += steps_of(to - from);
 	else
 		trip_add(tip->trip, from, to, arc_sum(arc, sum, WIDTH_OF_CACHES));
 }
@@ -64,23 +74,60 @@ static void give_clocks(const struct trip *trip, struct arc_row *arc)
 	}
 }
 
+HOT void open_arc(const struct tip *tip, struct arc_row *arc, unsigned state, uint64_t reading)
+{
+	arc->grains[0] = grains_at(tip, reading);
+	arc->opened_before = tip->profiler->newest_open;
+	tip->profiler->newest_open = arc;
+	atomic_signal_fence(memory_order_release);
+	arc->state = (uint16_t)state;
+}
+
+HOT void finish_frame(const struct tip *tip, struct frame *frame, unsigned marks)
+{
+	struct arc_row *arc = frame->arc;
+
+	frame->address = arc->address;
+	frame->gate = arc->gate;
+	frame->marks = marks;
+	if (marks & FRAME_JUMPED) {
+		frame->saved = arc->last_frame;
+		arc->last_frame = (uint32_t)(frame - tip->profiler->stack->frames);
+	}
+}
+
+HOT void finish_sketches(const struct tip *tip)
+{
+	struct frame *frame = tip->top;
+
+	while (frame->marks & FRAME_SKETCHED)
+		frame--;
+	while (frame++ != tip->top) {
+		unsigned entering =
+			frame->marks & FRAME_ENTERS_FILE ? state_for(tip, SUM_ENTERING) : 0;
+
+		open_arc(tip, frame->arc, state_for(tip, SUM_OUTERMOST) | entering, frame->began);
+		finish_frame(tip, frame, (frame->marks & FRAME_JUMPED) | FRAME_OPENED);
+	}
+}
+
 /* Around a use of frames.h. */
 HOT void put_down(const struct tip *tip, uint64_t reading)
 {
+	finish_sketches(tip);
 	tip->profiler->stack->top = tip->top;
-	tip->profiler->newest_open = tip->newest_open;
 	if (tip->is_light) {
-		tip->profiler->book->clocks[0] = reading;
+		tip->profiler->book->clocks[0] = grains_at(tip, reading);
 		return;
 	}
 	trip_set_clocks(tip->trip, reading, tip->profiler->book->clocks);
-	give_clocks(tip->trip, tip->newest_open);
+	give_clocks(tip->trip, tip->profiler->newest_open);
 }
 
 HOT void pick_up(struct tip *tip)
 {
 	tip->top = tip->profiler->stack->top;
-	tip->newest_open = tip->profiler->newest_open;
+	tip->last = tip->profiler->stack->last;
 }
 
 /* For an arc that ends at the next crossing. */
@@ -89,31 +136,15 @@ HOT void pass_through(const struct tip *tip, struct arc_row *arc, const struct c
 	uint64_t from = reading_at(tip, at), to = reading_at(tip, at + 1);
 
 	count_call(tip, arc);
-	if (USUALLY(!tip->is_entered[arc->function]))
+	if (USUALLY(!tip->is_entered[arc->function])) {
 		add_cost(tip, arc, SUM_OUTERMOST, from, to);
-	else if (!arc->state)
-		add_cost(tip, arc, SUM_NESTED, from, to);
+	} else {
+		finish_sketches(tip);
+		if (!arc->state)
+			add_cost(tip, arc, SUM_NESTED, from, to);
+	}
 	if (!USUALLY(tip->is_entered[arc->file]))
 		add_cost(tip, arc, SUM_ENTERING, from, to);
-}
-
-HOT void open_arc(struct tip *tip, struct arc_row *arc, const struct crossing *at)
-{
-	unsigned state = state_for(tip, SUM_NESTED);
-
-	if (USUALLY(!tip->is_entered[arc->function])) {
-		tip->is_entered[arc->function] = true;
-		state = state_for(tip, SUM_OUTERMOST);
-	}
-	if (!USUALLY(tip->is_entered[arc->file])) {
-		tip->is_entered[arc->file] = true;
-		state |= state_for(tip, SUM_ENTERING);
-	}
-	arc->grains[0] = reading_at(tip, at);
-	arc->opened_before = tip->newest_open;
-	tip->newest_open = arc;
-	atomic_signal_fence(memory_order_release);
-	arc->state = (uint16_t)state;
 }
 
 __attribute__((noinline)) static void close_by_clocks(struct profiler *profiler,
@@ -124,64 +155,106 @@ __attribute__((noinline)) static void close_by_clocks(struct profiler *profiler,
 	arc_close(profiler, arc, BY_CROSSING, WIDTH_OF_CACHES);
 }
 
-HOT void close_arc(struct tip *tip, struct arc_row *arc, const struct crossing *at)
+HOT void add_since_opening(const struct tip *tip, struct arc_row *arc, unsigned sum,
+			   uint64_t reading)
 {
-	uint64_t from = arc->grains[0], to = reading_at(tip, at);
+	if (tip->is_light)
+		*arc_sum(arc, sum, 1) += grains_at(tip, reading) - arc->grains[0];
+	else
+		add_cost(tip, arc, sum, arc->grains[0], reading);
+}
+
+HOT void close_arc(const struct tip *tip, struct arc_row *arc, uint64_t reading)
+{
 	unsigned state = arc->state;
 
-	tip->newest_open = arc->opened_before;
-	if (!USUALLY(state == state_for(tip, SUM_OUTERMOST)) && !tip->is_light &&
-	    !(state >> BY_READING)) {
-		close_by_clocks(tip->profiler, tip->trip, arc, to);
+	if (!tip->is_light && !(state >> BY_READING)) {
+		close_by_clocks(tip->profiler, tip->trip, arc, reading);
 		return;
 	}
+	tip->profiler->newest_open = arc->opened_before;
 	arc->state = 0;
 	atomic_signal_fence(memory_order_release);
-	if (!USUALLY(state == state_for(tip, SUM_OUTERMOST))) {
-		if (state & state_for(tip, SUM_ENTERING)) {
-			add_cost(tip, arc, SUM_ENTERING, from, to);
-			tip->is_entered[arc->file] = false;
-		}
-		if (state & state_for(tip, SUM_NESTED)) {
-			add_cost(tip, arc, SUM_NESTED, from, to);
-			return;
-		}
+	if (state & state_for(tip, SUM_ENTERING)) {
+		add_since_opening(tip, arc, SUM_ENTERING, reading);
+		tip->is_entered[arc->file] = false;
 	}
-	add_cost(tip, arc, SUM_OUTERMOST, from, to);
+	if (state & state_for(tip, SUM_NESTED)) {
+		add_since_opening(tip, arc, SUM_NESTED, reading);
+		return;
+	}
+	add_since_opening(tip, arc, SUM_OUTERMOST, reading);
 	tip->is_entered[arc->function] = false;
+}
+
+HOT bool enters_file(const struct tip *tip, const struct arc_row *arc)
+{
+	if (USUALLY(tip->is_entered[arc->file]))
+		return false;
+	return tip->is_entered[arc->file] = true;
 }
 
 /* There is room for it. */
 HOT void push(struct tip *tip, struct arc_row *arc, const struct crossing *at,
 	      uint64_t return_address, unsigned marks)
 {
-	struct frame *frame = ++tip->top;
+	struct frame *frame = tip->top + 1;
 
 	count_call(tip, arc);
 	frame->slot = at->sp;
 	frame->return_address = return_address;
 	frame->arc = arc;
-	frame->address = at->target;
-	frame->gate = arc->gate;
-	frame->marks = marks | FRAME_OPENED;
-	if (USUALLY(!arc->state))
-		open_arc(tip, arc, at);
-	else
-		frame->marks = marks;
+	if (USUALLY(!tip->is_entered[arc->function])) {
+		tip->is_entered[arc->function] = true;
+		frame->began = reading_at(tip, at);
+		frame->marks = marks | FRAME_SKETCHED;
+		if (enters_file(tip, arc))
+			frame->marks |= FRAME_ENTERS_FILE;
+	} else {
+		finish_sketches(tip);
+		finish_frame(tip, frame, marks | (arc->state ? 0 : FRAME_OPENED));
+		if (!arc->state)
+			open_arc(tip, arc,
+				 state_for(tip, SUM_NESTED) |
+					 (enters_file(tip, arc) ? state_for(tip, SUM_ENTERING) : 0),
+				 reading_at(tip, at));
+	}
+	tip->top = frame;
+}
+
+HOT void end_sketch(const struct tip *tip, const struct frame *frame, uint64_t reading)
+{
+	add_cost(tip, frame->arc, SUM_OUTERMOST, frame->began, reading);
+	tip->is_entered[frame->arc->function] = false;
+}
+
+HOT void end_frame(const struct tip *tip, const struct frame *frame, uint64_t reading)
+{
+	unsigned marks = frame->marks;
+
+	if (marks & FRAME_ENTERS_FILE) {
+		add_cost(tip, frame->arc, SUM_ENTERING, frame->began, reading);
+		tip->is_entered[frame->arc->file] = false;
+	}
+	if (marks & FRAME_SKETCHED) {
+		end_sketch(tip, frame, reading);
+		return;
+	}
+	if (marks & FRAME_OPENED)
+		close_arc(tip, frame->arc, reading);
+	if (marks & FRAME_JUMPED)
+		frame->arc->last_frame = frame->saved;
 }
 
 HOT void pop_level(struct tip *tip, const struct crossing *at)
 {
-	for (;;) {
-		const struct frame *frame = tip->top--;
-		unsigned marks = frame->marks;
-
-		if (USUALLY(marks & FRAME_OPENED))
-			close_arc(tip, frame->arc, at);
-		if (USUALLY(!(marks & FRAME_JUMPED)))
-			return;
-		frame->arc->last_frame = frame->saved;
+	if (USUALLY(tip->top->marks == FRAME_SKETCHED)) {
+		end_sketch(tip, tip->top--, reading_at(tip, at));
+		return;
 	}
+	do
+		end_frame(tip, tip->top, reading_at(tip, at));
+	while ((tip->top--)->marks & FRAME_JUMPED);
 }
 
 /* Takes the way into a stub that just jumps on, and returns the arc to where; or else NULL. */
@@ -198,6 +271,14 @@ HOT struct arc_row *pass_stub(const struct tip *tip, struct arc_row *stub,
 		return NULL;
 	pass_through(tip, stub, at);
 	return onward;
+}
+
+HOT bool closes_cycle(const struct tip *tip, const struct arc_row *arc, const struct crossing *at)
+{
+	if (USUALLY(!tip->is_entered[arc->function]))
+		return false;
+	finish_sketches(tip);
+	return level_has_jump(tip->profiler->stack, tip->top, arc, at->sp);
 }
 
 /* Each of these returns the next crossing to take; or NULL, having done nothing. */
@@ -218,7 +299,6 @@ HOT struct crossing *take_call(struct tip *tip, struct crossing *at)
 
 HOT struct crossing *take_tail_call(struct tip *tip, struct crossing *at)
 {
-	const struct stack *stack = tip->profiler->stack;
 	struct frame *top = tip->top;
 
 	if (at->load || at->sp != top->slot || (top->marks & FRAME_RELAYS))
@@ -231,13 +311,11 @@ HOT struct crossing *take_tail_call(struct tip *tip, struct crossing *at)
 		return NULL;
 	if (is_return_to(at + 1, at->sp, top->return_address)) {
 		pass_through(tip, arc, at);
-	} else if (level_has_jump(stack, top, arc, at->sp)) {
+	} else if (closes_cycle(tip, arc, at)) {
 		top->marks |= FRAME_CYCLES;
 		count_call(tip, arc);
 	} else {
 		push(tip, arc, at, top->return_address, FRAME_JUMPED);
-		tip->top->saved = arc->last_frame;
-		arc->last_frame = (uint32_t)(tip->top - stack->frames);
 	}
 	return at + 1;
 }
@@ -256,7 +334,7 @@ HOT void take_run(struct tip *tip, struct crossing *at, struct crossing *end)
 	pick_up(tip);
 	end->label = CROSSING_JUMP; /* so that only the last cases need look for it */
 	for (struct crossing *next;; at = next) {
-		bool has_room = tip->top < tip->profiler->stack->last;
+		bool has_room = tip->top < tip->last;
 
 		if (is_plain(at, CROSSING_CALL)) {
 			next = USUALLY(at->sp < tip->top->slot && has_room) ? take_call(tip, at)
@@ -287,7 +365,7 @@ void take_all_lightly(struct profiler *profiler, struct crossing *end)
 	struct tip tip = { true, profiler, .start = profiler->book->clocks[0] };
 
 	take_run(&tip, profiler->log, end);
-	put_down(&tip, light_clock(&tip, (uint64_t)profiler->thread->trace_head));
+	put_down(&tip, (uint64_t)profiler->thread->trace_head);
 }
 
 void take_by_odometer(struct profiler *profiler, const struct trip *trip, struct crossing *end)

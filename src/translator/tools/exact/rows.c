@@ -7,13 +7,17 @@
 #define UNCHECKED_GATE (1U << 31)
 
 enum {
+	ARC_BUCKETS = 1 << 18,
+	ARC_BUCKETS_START = ARC_GUESSES + OWN_BUCKETS,
+	TARGET_SHIFT = 64 - 10, /* a gate's targets spread over one page of them */
 	FLAG_BUCKETS = 1 << 15,
+	FLAG_BUCKETS_START = ARC_BUCKETS_START + ARC_BUCKETS,
 	FLAG_LIMIT = 1 << 20,
 	NO_FLAG = 0,
 	HOST_LINE = 64,
 
 	/* The flags follow the buckets, side by side, so that they stay in the host's cache. */
-	FLAGS_START = (ARC_BUCKETS + OWN_BUCKETS + FLAG_BUCKETS) * sizeof(uint32_t),
+	FLAGS_START = (FLAG_BUCKETS_START + FLAG_BUCKETS) * sizeof(uint32_t),
 	BUCKET_BYTES = FLAGS_START + FLAG_LIMIT * sizeof(bool),
 };
 
@@ -73,7 +77,7 @@ bool rows_open(struct profiler *profiler)
 
 static uint32_t flag_of(struct profiler *profiler, uint32_t file, uint64_t offset)
 {
-	uint32_t *bucket = &profiler->buckets[ARC_BUCKETS + OWN_BUCKETS +
+	uint32_t *bucket = &profiler->buckets[FLAG_BUCKETS_START +
 					      hash_of(offset * 31 + file) % FLAG_BUCKETS];
 	struct flag_row *flag;
 
@@ -115,6 +119,13 @@ uint64_t *rows_search_own(struct profiler *profiler, uint32_t site, size_t posit
 	return own->grains;
 }
 
+static uint32_t *arc_bucket(const struct profiler *profiler, uint32_t gate, uint64_t address)
+{
+	uint64_t spread = address * HASH_MULTIPLIER >> TARGET_SHIFT;
+
+	return &profiler->buckets[ARC_BUCKETS_START + (gate + spread) % ARC_BUCKETS];
+}
+
 /* A row of nothing goes before it, so that its busiest members begin a line. */
 static struct arc_row *draft_arc(const struct profiler *profiler)
 {
@@ -151,7 +162,7 @@ static struct arc_row *add_arc(struct profiler *profiler, uint32_t number, uint6
 	return arc;
 }
 
-struct arc_row *rows_search_arc(struct profiler *profiler, uint32_t gate, uint64_t address)
+static struct arc_row *find_arc(struct profiler *profiler, uint32_t gate, uint64_t address)
 {
 	uint32_t first = *arc_bucket(profiler, gate, address);
 	struct arc_row *arc;
@@ -176,6 +187,14 @@ struct arc_row *rows_search_arc(struct profiler *profiler, uint32_t gate, uint64
 		}
 	}
 	return add_arc(profiler, gate, address, &to);
+}
+
+struct arc_row *rows_search_arc(struct profiler *profiler, uint32_t gate, uint64_t address)
+{
+	struct arc_row *arc = find_arc(profiler, gate, address);
+
+	*arc_guess(profiler, gate, address) = (uint32_t)((char *)arc - profiler->rows);
+	return arc;
 }
 
 void rows_follow_mappings(struct profiler *profiler)

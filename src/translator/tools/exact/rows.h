@@ -4,10 +4,11 @@
 #include "translator/tools/exact/profiler.h"
 
 enum {
-	ARC_BUCKETS = 1 << 18,
+	/* These follow each other in profiler.buckets. */
+	ARC_GUESSES = UINT16_MAX + 1,
 	OWN_BUCKETS = 1 << 20,
+
 	USUAL_STEPS = 4,
-	TARGET_SHIFT = 64 - 10, /* a gate's targets spread over one page of them */
 };
 
 /* arc_row.traits, beside those of the extent that it leads into. */
@@ -21,17 +22,16 @@ bool rows_open(struct profiler *profiler);
 
 struct arc_row *rows_search_arc(struct profiler *profiler, uint32_t gate, uint64_t address);
 
-/* Gates that are made together run together, and so get buckets side by side. */
-static inline uint32_t *arc_bucket(const struct profiler *profiler, uint32_t gate, uint64_t address)
+/* The arc that was last found with the same few bits. Gates that are made together run together. */
+static inline uint32_t *arc_guess(const struct profiler *profiler, uint32_t gate, uint64_t address)
 {
-	return &profiler->buckets[(gate + (address * HASH_MULTIPLIER >> TARGET_SHIFT)) %
-				  ARC_BUCKETS];
+	return &profiler->buckets[(uint16_t)(gate + address)];
 }
 
-/* `address` is that of a crossing. An empty bucket leads to a row that matches nothing. */
+/* `address` is that of a crossing. An empty guess leads to a row that matches nothing. */
 static inline struct arc_row *rows_arc(struct profiler *profiler, uint32_t gate, uint64_t address)
 {
-	struct arc_row *arc = (void *)(profiler->rows + *arc_bucket(profiler, gate, address));
+	struct arc_row *arc = (void *)(profiler->rows + *arc_guess(profiler, gate, address));
 
 	if (__builtin_expect(arc->gate == gate && arc->address == address, 1))
 		return arc;
@@ -55,7 +55,7 @@ uint64_t *rows_search_own(struct profiler *profiler, uint32_t site, size_t posit
 
 static inline uint32_t *own_bucket(const struct profiler *profiler, uint32_t site, size_t position)
 {
-	return &profiler->buckets[ARC_BUCKETS + (site * USUAL_STEPS + position) % OWN_BUCKETS];
+	return &profiler->buckets[ARC_GUESSES + (site * USUAL_STEPS + position) % OWN_BUCKETS];
 }
 
 /* The grains of each measure. */

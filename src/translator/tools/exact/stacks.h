@@ -10,6 +10,10 @@ enum {
 	FRAME_RELAYS = 1 << 2, /* it is a stub's, and gives way to whatever that jumps to */
 	FRAME_SIGNAL = 1 << 3, /* it stands for an interruption, at the top of a parked stack */
 	FRAME_CYCLES = 1 << 4, /* it has jumped back by an arc that its level has already */
+
+	/* Only while quick.c is at work. */
+	FRAME_SKETCHED = 1 << 5,
+	FRAME_ENTERS_FILE = 1 << 6,
 };
 
 #define ROOT_SLOT UINT64_MAX
@@ -22,6 +26,7 @@ struct frame {
 	uint32_t gate;
 	uint32_t marks;
 	uint32_t saved; /* a jump's arc's last_frame; or an interruption's pending stack_load */
+	uint64_t began; /* if it is only sketched */
 };
 
 /* A function that is called on another stack is still a callee, so its callers' arcs stay open. */
