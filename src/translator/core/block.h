@@ -160,7 +160,7 @@ enum block_role {
 struct block {
 	uint64_t pc;
 	union {
-		uint64_t target;      /* of a direct branch at its end */
+		uint64_t target;      /* of a branch at its end that is direct, or bound */
 		int64_t stack_change; /* that an indirect one makes */
 		uint8_t *landing;     /* where a lookup is to enter an entry block */
 	};

@@ -172,13 +172,18 @@ static bool is_near(const struct run *run, uint64_t address)
 	return address - run->items[0].pc + FOLLOW_REACH < 2 * (uint64_t)FOLLOW_REACH;
 }
 
+static bool is_fenced(const struct reader *reader, uint64_t address)
+{
+	return address - reader->rules.fence < reader->rules.fence_size;
+}
+
 /* Going on through a jump or a call saves the jump, and the next block's probes. */
 static bool may_follow(const struct reader *reader, const struct instruction *branch)
 {
 	const struct run *run = reader->run;
 	uint64_t target = branch->target;
 
-	if (!is_near(run, target) || target - reader->rules.fence < reader->rules.fence_size)
+	if (!is_near(run, target) || is_fenced(reader, target))
 		return false;
 	for (const struct piece *piece = run->pieces; piece <= reader->piece; piece++)
 		if (target - piece->start < piece->end - piece->start)
@@ -214,6 +219,21 @@ static bool follow(struct reader *reader, struct instruction *branch)
 	return true;
 }
 
+/* One that is not followed can still be linked to its target, and so need no lookup. */
+static void bind_last_branch(const struct reader *reader)
+{
+	struct run *run = reader->run;
+	struct instruction *last = &run->items[run->count - 1];
+	unsigned kind = step_branch(last->step);
+
+	if (!is_indirect(kind))
+		return;
+	if (kind != PERF_BR_RET && reader->rules.binds_slots && !reader->alone && !run->checked)
+		run->last_slot = find_constant_target(last);
+	if (!run->last_slot || !arch_is_address(last->target) || is_fenced(reader, last->target))
+		last->target = 0;
+}
+
 /* False if the run ends with its last instruction. */
 static bool advance(struct reader *reader)
 {
@@ -222,7 +242,9 @@ static bool advance(struct reader *reader)
 	unsigned branch = step_branch(last->step);
 	bool paired = is_call(branch) && run->pairs_calls;
 
-	if (branch && !is_indirect(branch))
+	if (is_indirect(branch))
+		last->target = 0;
+	else if (branch)
 		cache_expect(last->target);
 	reader->conditionals |= (uint64_t)(branch == PERF_BR_COND) << (run->count - 1);
 	reader->paired_calls |= (uint64_t)paired << (run->count - 1);
@@ -340,6 +362,7 @@ bool run_read(struct run *run, uint64_t pc, bool alone, struct refusal *refusal)
 					    .end = UINT64_MAX,
 					    .follows_jumps = true,
 					    .follows_calls = true,
+					    .binds_slots = true,
 					    .has_side_exits = !is_large,
 					    .pairs_calls = pairs_calls && !alone },
 				 .alone = alone,
@@ -349,6 +372,7 @@ bool run_read(struct run *run, uint64_t pc, bool alone, struct refusal *refusal)
 	TOOLS_TELL(narrow, pc, &reader.rules);
 	run->count = run->piece_count = 0;
 	run->checked = false;
+	run->last_slot = 0;
 	run->block_steps = reader.rules.block_steps;
 	run->block_bytes = reader.rules.block_bytes;
 	run->pairs_calls = reader.rules.pairs_calls;
@@ -358,7 +382,9 @@ bool run_read(struct run *run, uint64_t pc, bool alone, struct refusal *refusal)
 	else
 		while (decode(&reader, reader.rules.run_steps - run->count) && advance(&reader))
 			;
-	if (run->count)
-		split_into_blocks(&reader);
-	return run->count;
+	if (!run->count)
+		return false;
+	bind_last_branch(&reader);
+	split_into_blocks(&reader);
+	return true;
 }

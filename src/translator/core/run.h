@@ -13,7 +13,7 @@ enum {
 
 struct instruction {
 	uint64_t pc;
-	uint64_t target;      /* of a direct branch, or of an indirect one that is followed */
+	uint64_t target;      /* of a direct branch; of an indirect one if it is known, or 0 */
 	const uint8_t *bytes; /* in the run's copy */
 	struct step step;
 	uint8_t form;
@@ -36,6 +36,7 @@ struct run {
 	size_t block_bytes;
 	bool pairs_calls;
 	bool checked; /* it may change unseen, so each block compares its bytes before it runs */
+	uint64_t last_slot; /* where its last step, an indirect branch, found its target; or 0 */
 	size_t piece_count;
 	struct piece pieces[FOLLOW_LIMIT + 1];
 	struct instruction items[RUN_LIMIT];

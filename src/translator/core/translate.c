@@ -112,6 +112,8 @@ static void note_pages(const struct run *run, const struct block *first)
 {
 	uint64_t noted = 1;
 
+	if (run->last_slot)
+		note_page(first, page_down(run->last_slot));
 	for (const struct piece *piece = run->pieces; piece < run->pieces + run->piece_count;
 	     piece++) {
 		if (piece->slot)

@@ -126,8 +126,10 @@ bool ring_takes_branch_of(const struct block *block)
 static void narrow(uint64_t pc, struct run_rules *rules)
 {
 	(void)pc;
-	if (ring_is_inline())
-		rules->follows_jumps = rules->has_side_exits = rules->pairs_calls = false;
+	if (!ring_is_inline())
+		return;
+	rules->follows_jumps = rules->binds_slots = false;
+	rules->has_side_exits = rules->pairs_calls = false;
 }
 
 static struct plan plan(const struct block *block)

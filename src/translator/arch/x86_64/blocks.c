@@ -250,11 +250,10 @@ static void write_inner_steps(struct writer *writer, const struct instruction *i
 	}
 }
 
-/* A direct jump or call whose probes would only borrow it again. */
+/* A jump or call to a known place, whose probes would only borrow it again. */
 static bool goes_on_through_rcx(const struct block *block, unsigned branch)
 {
-	return (branch == PERF_BR_CALL || branch == PERF_BR_UNCOND) && !block->continues &&
-	       has_taken_probes(block);
+	return branch && branch != PERF_BR_COND && !block->continues && has_taken_probes(block);
 }
 
 /* `probes` is set if they go before it. */
@@ -263,7 +262,7 @@ static void write_last_step(struct writer *writer, const struct instruction *ite
 {
 	unsigned branch = step_branch(item->step);
 
-	if (is_indirect(branch) && (writer->block->paired || !writer->block->continues)) {
+	if (is_indirect(branch) && !item->target) {
 		write_indirect(writer, item, probes);
 		return;
 	}

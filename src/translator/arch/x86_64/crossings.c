@@ -95,6 +95,23 @@ static uint8_t *write_home_test(struct writer *writer)
 	return within;
 }
 
+static void write_target(struct writer *writer, struct address member)
+{
+	const struct block *block = writer->block;
+	struct emitter *out = &writer->out;
+
+	if (writer->state.stance == AT_REGISTER) {
+		emit_store(out, member, TARGET);
+	} else if (is_indirect(step_branch(block_steps(block)[block->step_count - 1])) &&
+		   writer->state.stance == AT_TARGET) {
+		emit_store_constant(out, NARROW, member, (uint32_t)block->target);
+		emit_store_constant(out, NARROW, moved_by(member, sizeof(uint32_t)),
+				    (uint32_t)(block->target >> 32));
+	} else {
+		emit_store_constant(out, WIDE, member, 0);
+	}
+}
+
 /* Leaves its `goes_on` in %rcx. */
 static void write_entry(struct writer *writer, struct probe probe)
 {
@@ -104,10 +121,7 @@ static void write_entry(struct writer *writer, struct probe probe)
 	emit_store_constant(out, NARROW, MEMBER(entry, label), probe.word);
 	emit_store(out, MEMBER(entry, sp), RSP);
 	emit_store(out, MEMBER(entry, trace_head), TRACE_HEAD);
-	if (writer->state.stance == AT_REGISTER)
-		emit_store(out, MEMBER(entry, target), TARGET);
-	else
-		emit_store_constant(out, WIDE, MEMBER(entry, target), 0);
+	write_target(writer, MEMBER(entry, target));
 	if (head_is_clock(writer)) {
 		emit_lea(out, TRACE_HEAD, at_register(TRACE_HEAD, sizeof(struct crossing)));
 	} else {
