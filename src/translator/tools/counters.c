@@ -14,7 +14,7 @@ enum {
 
 static int32_t slot_offset; /* of its counters */
 static counter_alarm *alarm_handler;
-static enum alarm_scope alarm_scope;
+static loop_notice *loop_handler;
 static bool has_stood_down;
 static struct plan last_plan;
 static counter_report *_Atomic addition_report;
@@ -67,10 +67,14 @@ bool counters_own(struct probe probe)
 	return tools[probe.tool]->recount == sites_recount;
 }
 
-void counters_set_alarms(counter_alarm *handler, enum alarm_scope scope)
+void counters_set_alarms(counter_alarm *handler)
 {
 	alarm_handler = handler;
-	alarm_scope = scope;
+}
+
+void counters_keep_alarms_to_loops(loop_notice *handler)
+{
+	loop_handler = handler;
 }
 
 /* Every path that has no end has such a block, or else calls or goes through a stub. */
@@ -87,8 +91,10 @@ static struct plan plan(const struct block *block)
 {
 	struct plan plan = has_stood_down ? (struct plan){ 0 } : sites_plan(block);
 
-	if (alarm_scope == ALARMS_IN_LOOPS && !may_loop(block))
+	if (loop_handler && !may_loop(block))
 		plan.when_run.kind = PROBE_COUNT;
+	else if (loop_handler && plan.when_run.word)
+		loop_handler(counters_site_of(plan.when_run));
 	return last_plan = plan;
 }
 

@@ -23,14 +23,13 @@ struct plan counters_last_plan(void);
 /* Of a site's base, from the thread. */
 int32_t counters_base_offset(uint32_t site);
 
-enum alarm_scope {
-	ALARMS_EVERYWHERE,
-	ALARMS_IN_LOOPS,
-};
-
 /* Has `handler` called when a counter goes below zero. Before any code is translated. */
 typedef void counter_alarm(struct thread *thread, const struct whereabouts *found, uint32_t site);
-void counters_set_alarms(counter_alarm *handler, enum alarm_scope scope);
+void counters_set_alarms(counter_alarm *handler);
+
+/* Only blocks that may close a loop are to have alarms. `handler` hears of each as it is made. */
+typedef void loop_notice(uint32_t site);
+void counters_keep_alarms_to_loops(loop_notice *handler);
 
 /* Blocks that are translated from now on count nothing; another tool counts for them. */
 void counters_stand_down(void);

@@ -386,7 +386,7 @@ static bool start(void)
 {
 	if (process.settings.sampler_count) {
 		sampling_offset = thread_reserve(sizeof(struct sampling));
-		counters_set_alarms(ran_out, ALARMS_EVERYWHERE);
+		counters_set_alarms(ran_out);
 	}
 	return process.settings.sampler_count;
 }

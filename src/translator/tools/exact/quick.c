@@ -34,6 +34,18 @@ HOT uint64_t reading_at(const struct tip *tip, const struct crossing *at)
 	return tip->is_light ? at->trace_head : ((const uint64_t *)at->trace_head)[-1];
 }
 
+/* For a crossing with no load noted. */
+HOT bool is_of_kind(const struct crossing *at, enum crossing_kind kind)
+{
+	return crossing_kind_of(at->label) == kind;
+}
+
+HOT bool returns_to(const struct crossing *at, uint64_t slot, uint64_t return_address)
+{
+	return at->sp == slot + sizeof(uint64_t) && at->target == return_address &&
+	       is_of_kind(at, CROSSING_RETURN);
+}
+
 HOT uint64_t steps_of(uint64_t trace_head)
 {
 	return (uint64_t)((int64_t)trace_head >> CLOCK_SHIFT);
@@ -261,7 +273,7 @@ HOT void pop_level(struct tip *tip, const struct crossing *at)
 HOT struct arc_row *pass_stub(const struct tip *tip, struct arc_row *stub,
 			      const struct crossing *at)
 {
-	if (!is_plain(at + 1, CROSSING_COMPUTED_JUMP) || at[1].sp != at->sp)
+	if (!is_of_kind(at + 1, CROSSING_COMPUTED_JUMP) || at[1].sp != at->sp)
 		return NULL;
 
 	struct arc_row *onward =
@@ -289,7 +301,7 @@ HOT struct crossing *take_call(struct tip *tip, struct crossing *at)
 
 	if (!USUALLY(!(arc->traits & EXTENT_IS_STUB)) && !(arc = pass_stub(tip, arc, at++)))
 		return NULL;
-	if (is_return_to(at + 1, at->sp, arc->return_address)) {
+	if (returns_to(at + 1, at->sp, arc->return_address)) {
 		pass_through(tip, arc, at);
 		return at + 2;
 	}
@@ -301,7 +313,7 @@ HOT struct crossing *take_tail_call(struct tip *tip, struct crossing *at)
 {
 	struct frame *top = tip->top;
 
-	if (at->load || at->sp != top->slot || (top->marks & FRAME_RELAYS))
+	if (at->sp != top->slot || (top->marks & FRAME_RELAYS))
 		return NULL;
 
 	struct arc_row *arc = rows_arc(tip->profiler, gate_of_label(at->label), at->target);
@@ -309,7 +321,7 @@ HOT struct crossing *take_tail_call(struct tip *tip, struct crossing *at)
 	if ((arc->traits & (ARC_TO_START | ARC_STAYS)) != ARC_TO_START ||
 	    ((arc->traits & EXTENT_IS_STUB) && !(arc = pass_stub(tip, arc, at++))))
 		return NULL;
-	if (is_return_to(at + 1, at->sp, top->return_address)) {
+	if (returns_to(at + 1, at->sp, top->return_address)) {
 		pass_through(tip, arc, at);
 	} else if (closes_cycle(tip, arc, at)) {
 		top->marks |= FRAME_CYCLES;
@@ -326,7 +338,14 @@ __attribute__((noinline)) static void take_other(struct profiler *profiler, stru
 		take_unusual(profiler, at);
 }
 
-HOT void take_run(struct tip *tip, struct crossing *at, struct crossing *end)
+HOT void take_long_way(struct tip *tip, struct crossing *at)
+{
+	put_down(tip, reading_at(tip, at));
+	take_other(tip->profiler, at);
+	pick_up(tip);
+}
+
+HOT void take_plain_run(struct tip *tip, struct crossing *at, struct crossing *end)
 {
 	uint32_t end_label = end->label;
 
@@ -336,11 +355,11 @@ HOT void take_run(struct tip *tip, struct crossing *at, struct crossing *end)
 	for (struct crossing *next;; at = next) {
 		bool has_room = tip->top < tip->last;
 
-		if (is_plain(at, CROSSING_CALL)) {
+		if (is_of_kind(at, CROSSING_CALL)) {
 			next = USUALLY(at->sp < tip->top->slot && has_room) ? take_call(tip, at)
 									    : NULL;
-		} else if (USUALLY(is_return_to(at, tip->top->slot, tip->top->return_address)) ||
-			   (is_plain(at, CROSSING_RETURN) && level_drops_arguments(tip->top, at))) {
+		} else if (USUALLY(returns_to(at, tip->top->slot, tip->top->return_address)) ||
+			   (is_of_kind(at, CROSSING_RETURN) && level_drops_arguments(tip->top, at))) {
 			pop_level(tip, at);
 			next = at + 1;
 		} else if (at == end) {
@@ -352,12 +371,20 @@ HOT void take_run(struct tip *tip, struct crossing *at, struct crossing *end)
 		}
 		if (USUALLY(next))
 			continue;
-		put_down(tip, reading_at(tip, at));
-		take_other(tip->profiler, at);
-		pick_up(tip);
+		take_long_way(tip, at);
 		next = at + 1;
 	}
 	end->label = end_label;
+}
+
+/* A thread stops at a crossing that has a load noted, so only the last can. */
+HOT void take_run(struct tip *tip, struct crossing *first, struct crossing *end)
+{
+	bool ends_in_load = first < end && end[-1].load;
+
+	take_plain_run(tip, first, end - ends_in_load);
+	if (ends_in_load)
+		take_long_way(tip, end - 1);
 }
 
 void take_all_lightly(struct profiler *profiler, struct crossing *end)

@@ -64,6 +64,15 @@ static void set_alarm(struct thread *thread, uint32_t site)
 	profiler_release(profiler_of(thread));
 }
 
+/* Or else its first turn would ring the alarm, and most loops have few. */
+static void loop_made(uint32_t site)
+{
+	struct thread *thread = thread_current();
+
+	if (profiler_of(thread)->is_open && counters_of(thread).values[site] <= 0)
+		set_alarm(thread, site);
+}
+
 static void loop_ran_out(struct thread *thread, const struct whereabouts *found, uint32_t site)
 {
 	catch_up(thread, found);
@@ -284,8 +293,10 @@ static bool start(void)
 	if (!homes_start() || !gates_start() || !models_start(modelled_client()))
 		translator_abort("no memory for the profile; raise `ulimit -v`");
 	steering_start();
-	if (!process.settings.exact.without_calls)
-		counters_set_alarms(loop_ran_out, ALARMS_IN_LOOPS);
+	if (process.settings.exact.without_calls)
+		return true;
+	counters_set_alarms(loop_ran_out);
+	counters_keep_alarms_to_loops(loop_made);
 	return true;
 }
 
