@@ -32,8 +32,9 @@ struct crossing {
 	uint32_t label; /* the probe's word: the tool's own number, above an enum crossing_kind */
 
 	/*
-	 * These two are set beforehand. Code that loads the stack pointer notes its enum stack_load,
-	 * and clears `goes_on`. Without that, ran_out() is called once the rest is written.
+	 * These two are set beforehand. Code that loads the stack pointer notes its enum
+	 * stack_load, and clears `goes_on`. Without that, ran_out() is called once the rest is
+	 * written.
 	 */
 	uint16_t load;
 	uint16_t goes_on;

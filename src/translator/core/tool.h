@@ -16,7 +16,7 @@ struct run_rules {
 	uint64_t end; /* no step starts from there on. Whoever sets it lets no jump be followed */
 	bool follows_jumps;
 	bool follows_calls;
-	bool binds_slots; /* a branch through a constant slot may become a direct one */
+	bool binds_slots;    /* a branch through a constant slot may become a direct one */
 	bool has_side_exits; /* this and the next: such branches have no probes for being taken */
 	bool pairs_calls;
 	bool parts_at_variations; /* an instruction whose result varies starts a run: see varies()

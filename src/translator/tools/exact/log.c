@@ -103,9 +103,11 @@ HOT void take_after_block(struct model *model, const uint64_t *next_entry,
 	if (!is_due(profiler, (uint64_t)next_entry))
 		return;
 	profiler->cursor++;
-	if (expected == CROSSING_RETURN && is_return_to(at, top->slot, top->return_address))
+	if (expected == CROSSING_RETURN && !at->load &&
+	    returns_to(at, top->slot, top->return_address))
 		frames_pop_level(profiler, width);
-	else if (expected == CROSSING_CALL && is_plain(at, CROSSING_CALL) && at->sp < top->slot)
+	else if (expected == CROSSING_CALL && !at->load && is_of_kind(at, CROSSING_CALL) &&
+		 at->sp < top->slot)
 		frames_call(profiler, gate_of_label(at->label), at->target, at->sp, width);
 	else if (expected != CROSSING_JUMP || !take_jump(profiler, at, width))
 		take_unusual(profiler, at);

@@ -77,8 +77,8 @@ bool rows_open(struct profiler *profiler)
 
 static uint32_t flag_of(struct profiler *profiler, uint32_t file, uint64_t offset)
 {
-	uint32_t *bucket = &profiler->buckets[FLAG_BUCKETS_START +
-					      hash_of(offset * 31 + file) % FLAG_BUCKETS];
+	uint32_t *bucket =
+		&profiler->buckets[FLAG_BUCKETS_START + hash_of(offset * 31 + file) % FLAG_BUCKETS];
 	struct flag_row *flag;
 
 	for (uint32_t at = *bucket; at; at = flag->head.next) {

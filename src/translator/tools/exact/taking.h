@@ -11,23 +11,15 @@ struct trip;
 void take_all_lightly(struct profiler *profiler, struct crossing *end);
 void take_by_odometer(struct profiler *profiler, const struct trip *trip, struct crossing *end);
 
-/* Whether it is of that kind, and the stack pointer has not been loaded before it. */
-HOT bool is_plain(const struct crossing *crossing, enum crossing_kind kind)
+HOT bool is_of_kind(const struct crossing *crossing, enum crossing_kind kind)
 {
-	static const struct crossing all_that_counts = { (1 << CROSSING_KIND_BITS) - 1,
-							 UINT16_MAX };
-	uint64_t word, mask, wanted;
-
-	memcpy(&word, crossing, sizeof(word));
-	memcpy(&mask, &all_that_counts, sizeof(mask));
-	memcpy(&wanted, &(struct crossing){ kind }, sizeof(wanted));
-	return (word & mask) == wanted;
+	return crossing_kind_of(crossing->label) == kind;
 }
 
-HOT bool is_return_to(const struct crossing *crossing, uint64_t slot, uint64_t return_address)
+HOT bool returns_to(const struct crossing *crossing, uint64_t slot, uint64_t return_address)
 {
-	return is_plain(crossing, CROSSING_RETURN) && crossing->sp == slot + sizeof(uint64_t) &&
-	       crossing->target == return_address;
+	return crossing->sp == slot + sizeof(uint64_t) && crossing->target == return_address &&
+	       is_of_kind(crossing, CROSSING_RETURN);
 }
 
 /* Whether a return leaves just the top level, and its arguments with it, as V8's do. */
