@@ -5,7 +5,7 @@
 #include "common/message.h"
 #include "output/sink.h"
 #include "profile/feed/build_ids.h"
-#include "symbol/file_stamp.h"
+#include "symbol/file/file_stamp.h"
 
 struct list_settings {
 	struct input_options input;

@@ -18,7 +18,7 @@ endif()
 add_subdirectory(translator)
 
 # tally_analysis reads recordings and names addresses, with the libraries which that takes.
-tally_glob(analysis_sources perfdata/*.c symbol/*.c profile/*.c profile/track/*.c
+tally_glob(analysis_sources perfdata/*.c symbol/*.c symbol/*/*.c profile/*.c profile/track/*.c
   profile/feed/*.c profile/exact/*.c profile/probe/*.c profile/annotate/*.c profile/diff/*.c measure/*.c
   profile/live/*.c count/stored/*.c exact/*.c exact/*/*.c)
 add_library(tally_analysis STATIC ${analysis_sources})

@@ -1,7 +1,7 @@
 /* What tally record says about the build-id cache. */
 #pragma once
 
-#include "symbol/build_cache.h"
+#include "symbol/file/build_cache.h"
 
 /* Call it once the recording has added all that it will. */
 void note_cache_additions(const struct cache_additions *added, bool quiet);

@@ -5,8 +5,8 @@
 
 #include "exact/costs.h"
 #include "model/setup.h"
-#include "symbol/build_id.h"
-#include "symbol/file_stamp.h"
+#include "symbol/file/build_id.h"
+#include "symbol/file/file_stamp.h"
 
 struct exact_event {
 	const char *name;

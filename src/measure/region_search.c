@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/wildcard.h"
 #include "soft/host/sampling.h"
-#include "symbol/function_names.h"
+#include "symbol/functions/function_names.h"
 
 #define INLINED                                                                              \
 	"a call that the compiler has inlined or dropped cannot be seen: make the function " \

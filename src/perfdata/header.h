@@ -7,7 +7,7 @@
 #include "perfdata/tracing.h"
 #include "record/decode.h"
 #include "soft/abi/event.h"
-#include "symbol/file_stamp.h"
+#include "symbol/file/file_stamp.h"
 
 struct recorded_event {
 	struct perf_event_attr attr;

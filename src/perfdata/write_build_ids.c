@@ -10,7 +10,7 @@
 #include "perfdata/format.h"
 #include "perfdata/write_bytes.h"
 #include "record/decode.h"
-#include "symbol/file_stamp.h"
+#include "symbol/file/file_stamp.h"
 
 enum {
 	ANCESTORS_TRIED = 4

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "symbol/debug_files.h"
+#include "symbol/file/debug_files.h"
 
 enum {
 	BYTES_PER_ROUND = 4 << 20 /* more would let the rings fill meanwhile */

@@ -7,8 +7,8 @@
 
 #include "base/intern.h"
 #include "base/text.h"
-#include "symbol/build_cache.h"
-#include "symbol/process_files.h"
+#include "symbol/file/build_cache.h"
+#include "symbol/file/process_files.h"
 
 enum {
 	HELD_LIMIT = 128 /* of each kind */

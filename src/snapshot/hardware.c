@@ -6,7 +6,7 @@
 #include "sample/synthesize.h"
 #include "snapshot/branch_trim.h"
 #include "snapshot/run.h"
-#include "symbol/branch_kind.h"
+#include "symbol/code/branch_kind.h"
 
 enum {
 	SITE_LIMIT = 64

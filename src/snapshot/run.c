@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "symbol/startup_files.h"
+#include "symbol/file/startup_files.h"
 #include "target/program.h"
 
 struct tally_error *capture_deliver(struct capture *capture, struct occasion occasion,

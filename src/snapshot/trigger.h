@@ -1,7 +1,7 @@
 /* What --at names: [kernel:|PATH:]FUNCTION[%return]. */
 #pragma once
 
-#include "symbol/function_search.h"
+#include "symbol/functions/function_search.h"
 
 struct trigger {
 	const char *text; /* as typed */

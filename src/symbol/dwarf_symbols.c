@@ -1,6 +1,5 @@
 /* Functions that only DWARF knows, as the static ones are after `ld -x`. */
 #include "symbol/die_names.h"
-#include "symbol/frame_rules.h"
 #include "symbol/image.h"
 
 enum {

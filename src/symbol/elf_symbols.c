@@ -2,7 +2,7 @@
 #include <limits.h>
 
 #include "symbol/image.h"
-#include "symbol/unpack.h"
+#include "symbol/file/unpack.h"
 
 enum {
 	IFUNC_STUB_SIZE = 16

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "symbol/build_cache.h"
-#include "symbol/debug_files.h"
+#include "symbol/file/build_cache.h"
+#include "symbol/file/debug_files.h"
 #include "symbol/image.h"
 
 static const char *root_of(const struct image *image)

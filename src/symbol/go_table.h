@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "symbol/elf_file.h"
+#include "symbol/file/elf_file.h"
 
 /* All zeroes is none. */
 struct go_table {

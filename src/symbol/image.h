@@ -1,15 +1,15 @@
-/* What the files of this folder share. */
+/* What the files of this folder, and of those that build on it, share. */
 #pragma once
 
 #include "base/intern.h"
 #include "base/text.h"
 #include "symbol/die_ranges.h"
-#include "symbol/elf_file.h"
+#include "symbol/file/elf_file.h"
 #include "symbol/go_table.h"
 #include "symbol/jitdump.h"
 #include "symbol/kallsyms_cache.h"
 #include "symbol/perf_map.h"
-#include "symbol/process_files.h"
+#include "symbol/file/process_files.h"
 #include "symbol/table.h"
 
 #define LIVE_KALLSYMS "/proc/kallsyms"
@@ -134,6 +134,12 @@ int image_hold_jit_file(const struct image *image);
 
 /* open_dwarf.c. NULL if it has none. */
 Dwarf *image_dwarf(struct image *image);
+
+/* eh_frame.c. The rules at a link address, which the caller frees; or NULL. */
+Dwarf_Frame *image_eh_frame_at(struct image *image, uint64_t address);
+
+/* Whether the image has an .eh_frame, and that knows no function there. */
+bool image_eh_frame_omits(struct image *image, uint64_t position);
 
 /* split_dwarf.c. What `unit` is the skeleton of, if that can be found; or else `unit`. */
 Dwarf_Die image_whole_unit(struct image *image, Dwarf_Die *unit);

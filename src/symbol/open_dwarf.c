@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/cursor.h"
-#include "symbol/debug_files.h"
+#include "symbol/file/debug_files.h"
 #include "symbol/image.h"
-#include "symbol/unpack.h"
+#include "symbol/file/unpack.h"
 
 /* libdw unpacks every section that it knows at once, and nothing here asks for these. */
 static bool is_unused(const char *name)

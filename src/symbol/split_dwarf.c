@@ -2,7 +2,7 @@
 #include <dwarf.h>
 #include <string.h>
 
-#include "symbol/debug_files.h"
+#include "symbol/file/debug_files.h"
 #include "symbol/image.h"
 #include "symbol/split_unit.h"
 

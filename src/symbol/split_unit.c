@@ -7,7 +7,7 @@
 
 #include "base/cursor.h"
 #include "base/text.h"
-#include "symbol/unpack.h"
+#include "symbol/file/unpack.h"
 
 /* Lines are the skeleton's, and nothing here asks where variables are. */
 enum part {

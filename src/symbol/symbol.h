@@ -11,8 +11,8 @@
 #include <sys/types.h>
 
 #include "base/error.h"
-#include "symbol/build_id.h"
-#include "symbol/file_stamp.h"
+#include "symbol/file/build_id.h"
+#include "symbol/file/file_stamp.h"
 
 struct symbolizer;
 struct image;

@@ -10,7 +10,7 @@
 
 #include "kernel/bpf/snapshotter.h"
 #include "launch/workload.h"
-#include "symbol/function_search.h"
+#include "symbol/functions/function_search.h"
 
 enum {
 	TAG = 7

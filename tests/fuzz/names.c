@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "symbol/image.h"
 #include "symbol/split_unit.h"
-#include "symbol/unpack.h"
+#include "symbol/file/unpack.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

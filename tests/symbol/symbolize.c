@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "symbol/function_ranges.h"
+#include "symbol/functions/function_ranges.h"
 
 static void check(struct tally_error *error)
 {

@@ -14,7 +14,7 @@
 #include <unwind.h>
 
 #include "base/array.h"
-#include "symbol/unwind.h"
+#include "symbol/unwind/unwind.h"
 
 #define NOINLINE __attribute__((noinline))
 #define UNSANITIZED __attribute__((no_sanitize("address", "undefined")))

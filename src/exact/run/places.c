@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "perfdata/write_copies.h"
-#include "symbol/function_ranges.h"
+#include "symbol/functions/function_ranges.h"
 
 #define OFFSET_MASK ((UINT64_C(1) << 56) - 1)
 

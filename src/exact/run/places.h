@@ -5,7 +5,7 @@
 #include "exact/profile.h"
 #include "exact/run/run.h"
 #include "soft/host/books.h"
-#include "symbol/process_files.h"
+#include "symbol/file/process_files.h"
 
 struct known_file {
 	ARRAY(struct extent) extents; /* empty if it is one gap */

@@ -6,7 +6,7 @@
 
 #include "profile/annotate/hot_code.h"
 #include "profile/annotate/sources.h"
-#include "symbol/inline_map.h"
+#include "symbol/functions/inline_map.h"
 
 struct listed_line {
 	const char *file; /* as the debug data has it, simplified */

@@ -4,7 +4,7 @@
 
 #include "base/nearest.h"
 
-#include "symbol/function_names.h"
+#include "symbol/functions/function_names.h"
 
 static bool is_in_dsos(const struct hot_function *function, const struct sample_filter *filter)
 {

@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "profile/feed/feed.h"
 #include "profile/track/index.h"
-#include "symbol/disassembly.h"
-#include "symbol/function_ranges.h"
+#include "symbol/code/disassembly.h"
+#include "symbol/functions/function_ranges.h"
 
 /* One event's weight at one position. */
 struct hot_spot {

@@ -1,6 +1,6 @@
 /* Names for frames that hold from one build to the next. */
 #include "profile/diff/diff.h"
-#include "symbol/function_names.h"
+#include "symbol/functions/function_names.h"
 
 #define PLT_SUFFIX "@plt"
 

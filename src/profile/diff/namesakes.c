@@ -4,8 +4,8 @@
  */
 #include "profile/diff/diff.h"
 #include "profile/srcline.h"
-#include "symbol/declaration.h"
-#include "symbol/function_names.h"
+#include "symbol/functions/declaration.h"
+#include "symbol/functions/function_names.h"
 
 enum detail {
 	WITH_PARAMETERS,

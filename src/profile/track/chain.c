@@ -1,6 +1,6 @@
 #include "profile/track/chain.h"
 
-#include "symbol/unwind.h"
+#include "symbol/unwind/unwind.h"
 
 enum {
 	UNWIND_DEPTH_LIMIT = 1024,

@@ -7,8 +7,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "symbol/build_cache.h"
-#include "symbol/process_files.h"
+#include "symbol/file/build_cache.h"
+#include "symbol/file/process_files.h"
 
 static bool starts_with(const char *text, const char *prefix)
 {

@@ -2,7 +2,7 @@
 
 #include "profile/track/index.h"
 #include "profile/track/jit.h"
-#include "symbol/process_files.h"
+#include "symbol/file/process_files.h"
 
 enum {
 	CACHE_BITS = 13,

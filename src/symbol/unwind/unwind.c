@@ -1,7 +1,7 @@
-#include "symbol/unwind.h"
+#include "symbol/unwind/unwind.h"
 
 #include "base/cursor.h"
-#include "symbol/frame_rules.h"
+#include "symbol/unwind/frame_rules.h"
 #include "symbol/image.h"
 
 enum {

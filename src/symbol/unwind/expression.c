@@ -1,4 +1,4 @@
-#include "symbol/expression.h"
+#include "symbol/unwind/expression.h"
 
 #include <dwarf.h>
 

@@ -1,4 +1,4 @@
-#include "symbol/debug_files.h"
+#include "symbol/file/debug_files.h"
 
 #include <elfutils/libdwelf.h>
 #include <string.h>

@@ -7,7 +7,7 @@
 #include <limits.h>
 #include <sys/types.h>
 
-#include "symbol/file_stamp.h"
+#include "symbol/file/file_stamp.h"
 
 #define PERF_MAP_NAME "perf-%d.map"
 #define PERF_MAP_PATH "/tmp/" PERF_MAP_NAME

@@ -1,7 +1,7 @@
 /* The bytes of an image's code, and what its pointers to functions will hold. */
 #include <limits.h>
 
-#include "symbol/disassembly.h"
+#include "symbol/code/disassembly.h"
 #include "symbol/image.h"
 
 void code_file_open(struct code_file *code, struct image *image)

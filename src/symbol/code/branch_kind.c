@@ -1,4 +1,4 @@
-#include "symbol/branch_kind.h"
+#include "symbol/code/branch_kind.h"
 
 #include <linux/perf_event.h>
 

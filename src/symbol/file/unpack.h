@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "symbol/elf_file.h"
+#include "symbol/file/elf_file.h"
 
 /*
  * Makes elf_getdata() give a section's plain bytes, which may lie in `arena`. Takes NULL.

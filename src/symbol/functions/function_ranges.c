@@ -1,7 +1,7 @@
 /* Each source of ranges fills the gaps that the better ones before it have left. */
-#include "symbol/function_ranges.h"
+#include "symbol/functions/function_ranges.h"
 
-#include "symbol/frame_extents.h"
+#include "symbol/functions/frame_extents.h"
 #include "symbol/image.h"
 
 static int compare_ranges(const void *a, const void *b)

@@ -1,7 +1,7 @@
 /* How to find the caller's registers from one instruction, decoded once and then remembered. */
 #pragma once
 
-#include "symbol/expression.h"
+#include "symbol/unwind/expression.h"
 
 struct register_rule {
 	unsigned number;
@@ -20,6 +20,3 @@ struct frame_rules {
 /* Sets `rules` to NULL where the image has none. */
 MUST_CHECK struct tally_error *image_frame_rules(struct image *image, uint64_t position,
 						 const struct frame_rules **rules);
-
-/* Whether the image has an .eh_frame, and that knows no function there. */
-bool image_eh_frame_omits(struct image *image, uint64_t position);

@@ -1,4 +1,4 @@
-#include "symbol/elf_file.h"
+#include "symbol/file/elf_file.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>

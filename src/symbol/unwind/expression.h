@@ -3,7 +3,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "symbol/unwind.h"
+#include "symbol/unwind/unwind.h"
 
 enum {
 	REGISTER_LIMIT = 32 /* DWARF's numbers of the integer registers lie below it */

@@ -1,4 +1,4 @@
-#include "symbol/unpack.h"
+#include "symbol/file/unpack.h"
 
 #include <libdeflate.h>
 #include <lzma.h>

@@ -1,4 +1,4 @@
-#include "symbol/function_names.h"
+#include "symbol/functions/function_names.h"
 
 #include <ctype.h>
 #include <string.h>

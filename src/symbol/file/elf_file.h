@@ -3,8 +3,8 @@
 
 #include <gelf.h>
 
-#include "symbol/build_id.h"
-#include "symbol/file_stamp.h"
+#include "symbol/file/build_id.h"
+#include "symbol/file/file_stamp.h"
 
 #define VDSO_PATH "[vdso]"
 

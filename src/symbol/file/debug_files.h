@@ -1,7 +1,7 @@
 /* Finding the file that a stripped program's symbols and DWARF were moved to. */
 #pragma once
 
-#include "symbol/elf_file.h"
+#include "symbol/file/elf_file.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 

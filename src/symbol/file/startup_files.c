@@ -1,4 +1,4 @@
-#include "symbol/startup_files.h"
+#include "symbol/file/startup_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "symbol/elf_file.h"
+#include "symbol/file/elf_file.h"
 
 static const char *loader_of(const struct elf_file *file)
 {

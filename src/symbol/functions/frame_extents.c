@@ -1,5 +1,5 @@
 /* libdw divides the table into entries, but has no call that says which code one describes. */
-#include "symbol/frame_extents.h"
+#include "symbol/functions/frame_extents.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -1,4 +1,4 @@
-#include "symbol/file_stamp.h"
+#include "symbol/file/file_stamp.h"
 
 #include <fcntl.h>
 #include <linux/fs.h>
@@ -8,7 +8,7 @@
 #include <sys/sysmacros.h>
 #include <zlib.h>
 
-#include "symbol/elf_file.h"
+#include "symbol/file/elf_file.h"
 
 /* The recorder must soon get back to its buffers. Notes lie at the start, and names at the end. */
 enum {

@@ -1,4 +1,4 @@
-#include "symbol/declaration.h"
+#include "symbol/functions/declaration.h"
 
 #include "symbol/image.h"
 

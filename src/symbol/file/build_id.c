@@ -1,11 +1,11 @@
-#include "symbol/build_id.h"
+#include "symbol/file/build_id.h"
 
 #include <limits.h>
 #include <stdio.h>
 
 #include "base/cursor.h"
 #include "base/file.h"
-#include "symbol/elf_file.h"
+#include "symbol/file/elf_file.h"
 
 enum {
 	NOTES_LIMIT = 65536

@@ -1,11 +1,11 @@
-#include "symbol/function_search.h"
+#include "symbol/functions/function_search.h"
 
 #include <dlfcn.h>
 #include <link.h>
 #include <string.h>
 
 #include "base/nearest.h"
-#include "symbol/function_names.h"
+#include "symbol/functions/function_names.h"
 #include "symbol/image.h"
 
 /*

@@ -1,4 +1,4 @@
-#include "symbol/process_files.h"
+#include "symbol/file/process_files.h"
 
 #include <dirent.h>
 #include <errno.h>

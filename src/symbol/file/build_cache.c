@@ -1,4 +1,4 @@
-#include "symbol/build_cache.h"
+#include "symbol/file/build_cache.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 #include <sys/statvfs.h>
 
 #include "base/file.h"
-#include "symbol/elf_file.h"
+#include "symbol/file/elf_file.h"
 
 #define FREE_SPACE_KEPT (UINT64_C(2) << 30) /* or a tenth of a small disk */
 

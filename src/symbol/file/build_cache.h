@@ -11,8 +11,8 @@
 
 #include <limits.h>
 
-#include "symbol/build_id.h"
-#include "symbol/file_stamp.h"
+#include "symbol/file/build_id.h"
+#include "symbol/file/file_stamp.h"
 
 /* Ends the name of a list's copy that counts only once the list itself is gone. */
 #define SPARE_SUFFIX ".spare"

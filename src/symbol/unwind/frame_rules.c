@@ -1,4 +1,4 @@
-#include "symbol/frame_rules.h"
+#include "symbol/unwind/frame_rules.h"
 
 #include <string.h>
 
@@ -9,27 +9,6 @@ static bool has_debug_frame(const struct elf_file *file)
 	return elf_file_section(file, ".debug_frame") || elf_file_section(file, ".zdebug_frame");
 }
 
-static Dwarf_Frame *decode_eh_frame(struct image *image, uint64_t address)
-{
-	Dwarf_Frame *frame;
-
-	if (image_first_need(image, PART_EH_FRAME))
-		image->eh_frame = dwarf_getcfi_elf(image->file.elf);
-	return dwarf_cfi_addrframe(image->eh_frame, address, &frame) ? NULL : frame;
-}
-
-bool image_eh_frame_omits(struct image *image, uint64_t position)
-{
-	uint64_t address;
-
-	if (!elf_file_address_of(image_file(image), position, &address))
-		return false;
-
-	AUTO_FREE Dwarf_Frame *frame = decode_eh_frame(image, address);
-
-	return image->eh_frame && !frame;
-}
-
 /* Opening DWARF can mean inflating all of it, so .debug_frame is the second choice. */
 static Dwarf_Frame *decode_frame(struct image *image, uint64_t position)
 {
@@ -38,7 +17,7 @@ static Dwarf_Frame *decode_frame(struct image *image, uint64_t position)
 
 	if (!elf_file_address_of(image_file(image), position, &address))
 		return NULL;
-	frame = decode_eh_frame(image, address);
+	frame = image_eh_frame_at(image, address);
 	if (frame || (!has_debug_frame(&image->file) && !has_debug_frame(image_debug_file(image))))
 		return frame;
 	return dwarf_cfi_addrframe(dwarf_getcfi(image_dwarf(image)), address, &frame) ? NULL

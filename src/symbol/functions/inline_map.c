@@ -1,4 +1,4 @@
-#include "symbol/inline_map.h"
+#include "symbol/functions/inline_map.h"
 
 #include <dwarf.h>
 

@@ -1,5 +1,5 @@
 /* x86 instructions as text, from Zydis, with the mnemonics that objdump and compilers write. */
-#include "symbol/disassembly.h"
+#include "symbol/code/disassembly.h"
 
 #include <elf.h>
 #include <string.h>
