@@ -1,8 +1,8 @@
 /* An ELF file's symbol table, or what stripping has left in its place. */
 #include <limits.h>
 
-#include "symbol/image.h"
 #include "symbol/file/unpack.h"
+#include "symbol/image.h"
 
 enum {
 	IFUNC_STUB_SIZE = 16

@@ -5,11 +5,11 @@
 #include "base/text.h"
 #include "symbol/die_ranges.h"
 #include "symbol/file/elf_file.h"
+#include "symbol/file/process_files.h"
 #include "symbol/go_table.h"
 #include "symbol/jitdump.h"
 #include "symbol/kallsyms_cache.h"
 #include "symbol/perf_map.h"
-#include "symbol/file/process_files.h"
 #include "symbol/table.h"
 
 #define LIVE_KALLSYMS "/proc/kallsyms"

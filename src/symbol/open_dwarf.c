@@ -4,8 +4,8 @@
 
 #include "base/cursor.h"
 #include "symbol/file/debug_files.h"
-#include "symbol/image.h"
 #include "symbol/file/unpack.h"
+#include "symbol/image.h"
 
 /* libdw unpacks every section that it knows at once, and nothing here asks for these. */
 static bool is_unused(const char *name)

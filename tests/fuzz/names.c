@@ -3,9 +3,9 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
+#include "symbol/file/unpack.h"
 #include "symbol/image.h"
 #include "symbol/split_unit.h"
-#include "symbol/file/unpack.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

@@ -1,8 +1,8 @@
 #include "symbol/unwind/unwind.h"
 
 #include "base/cursor.h"
-#include "symbol/unwind/frame_rules.h"
 #include "symbol/image.h"
+#include "symbol/unwind/frame_rules.h"
 
 enum {
 	NO_REGISTER = UINT8_MAX

@@ -118,6 +118,17 @@ HOT void frames_pop_level(struct profiler *profiler, size_t width)
 		;
 }
 
+/* Whether a return leaves just the top level, and its arguments with it, as V8's do. */
+HOT bool level_drops_arguments(const struct frame *top, const struct crossing *crossing)
+{
+	if (top->return_address != crossing->target || top->slot >= crossing->sp ||
+	    crossing->sp - top->slot > NEARBY)
+		return false;
+	while (top->marks & FRAME_JUMPED)
+		top--;
+	return top[-1].slot >= crossing->sp;
+}
+
 HOT void frames_enter(struct profiler *profiler, struct arc_row *arc, uint64_t slot, size_t width)
 {
 	frame_push(profiler,

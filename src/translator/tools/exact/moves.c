@@ -276,16 +276,6 @@ static void fall_after_return(struct profiler *profiler, struct move *move)
 	move->address = 0;
 }
 
-/* As returns_loosely() would find, in the end. No other stack can be so near. */
-static bool drops_arguments(const struct stack *stack, const struct move *move)
-{
-	const struct frame *top = stack->top;
-
-	return !move->load && top->return_address == move->target && top->slot < move->sp &&
-	       move->sp - top->slot <= NEARBY &&
-	       stack_level_at(stack, move->sp)[1].slot == top->slot;
-}
-
 void moves_take(struct profiler *profiler, const struct crossing *crossing)
 {
 	struct move move = move_of(crossing);
@@ -296,8 +286,10 @@ void moves_take(struct profiler *profiler, const struct crossing *crossing)
 		call(profiler, &move);
 		return;
 	}
-	if (move.kind == CROSSING_RETURN && drops_arguments(profiler->stack, &move)) {
-		pop_to(profiler, stack_level_at(profiler->stack, move.sp));
+	/* As returns_loosely() would find, in the end. No other stack can be so near. */
+	if (move.kind == CROSSING_RETURN && !move.load &&
+	    level_drops_arguments(profiler->stack->top, crossing)) {
+		frames_pop_level(profiler, measures_width());
 		return;
 	}
 	if (move.kind == CROSSING_RETURN)

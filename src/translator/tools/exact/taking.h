@@ -22,17 +22,6 @@ HOT bool returns_to(const struct crossing *crossing, uint64_t slot, uint64_t ret
 	       is_of_kind(crossing, CROSSING_RETURN);
 }
 
-/* Whether a return leaves just the top level, and its arguments with it, as V8's do. */
-HOT bool level_drops_arguments(const struct frame *top, const struct crossing *crossing)
-{
-	if (top->return_address != crossing->target || top->slot >= crossing->sp ||
-	    crossing->sp - top->slot > NEARBY)
-		return false;
-	while (top->marks & FRAME_JUMPED)
-		top--;
-	return top[-1].slot >= crossing->sp;
-}
-
 /* False unless it is a tail call, or a stub's jump. */
 HOT bool take_jump(struct profiler *profiler, const struct crossing *crossing, size_t width)
 {
