@@ -27,6 +27,7 @@ struct study {
 	uint32_t by_pc[128], by_address[128]; /* a bit for each store that hashes there */
 	struct link links[ROUND_LIMIT];
 	size_t link_count;
+	const struct link *first_link; /* of those that are run */
 };
 
 struct times {
@@ -147,7 +148,7 @@ static uint64_t run_round(const struct study *study, const struct model_paramete
 {
 	uint64_t end = 0;
 
-	for (const struct link *link = study->links; link < study->links + study->link_count;
+	for (const struct link *link = study->first_link; link < study->links + study->link_count;
 	     link++) {
 		uint64_t ready = latest_of(times, link->step->reads), loaded = 0;
 
@@ -165,6 +166,33 @@ static uint64_t run_round(const struct study *study, const struct model_paramete
 		end = MAX(end, ready);
 	}
 	return end;
+}
+
+/* A bit for each lane of a register, and above those for each store's. NO_STORE has none. */
+static uint64_t lanes_of(uint32_t registers, uint8_t store)
+{
+	return registers | UINT64_C(1) << store << LANE_COUNT;
+}
+
+/* Keeps only the links that bear on what the next round starts with. In a long one, few do. */
+static void drop_dead_ends(struct study *study)
+{
+	struct link *end = study->links + study->link_count, *kept = end;
+	uint64_t live = UINT64_MAX;
+
+	for (const struct link *next = end; next > study->links; next--) {
+		struct link link = next[-1];
+		uint64_t made = lanes_of(link.step->writes, link.stores_to);
+		uint64_t used =
+			lanes_of(link.step->reads | (link.loads ? link.step->addresses_with : 0),
+				 link.takes_from);
+		bool matters = made & live;
+
+		kept[-1] = link;
+		kept -= matters;
+		live = (live & ~made) | (used & -(uint64_t)matters);
+	}
+	study->first_link = kept;
 }
 
 static uint64_t greatest_growth(const struct times *before, const struct times *after)
@@ -189,11 +217,13 @@ struct pace_limit chains_study(const struct model_parameters *parameters,
 	study.store_count = study.link_count = 0;
 	for (size_t i = 0; i < COUNT_OF(study.by_pc); i++)
 		study.by_pc[i] = study.by_address[i] = 0;
+	study.first_link = study.links;
 	note_stores(&study, history, earlier, start);
 	read_round(&study, history, start, end);
 
 	uint64_t longest = run_round(&study, parameters, &times);
 
+	drop_dead_ends(&study);
 	for (size_t i = 1; i < SETTLING_PASSES; i++)
 		run_round(&study, parameters, &times);
 

@@ -16,11 +16,12 @@ static uint64_t ready_in(const struct overlap *overlap, uint32_t lanes)
 
 static uint64_t ready_at(const struct late_memory *slot, uint64_t where)
 {
-	return slot->where == where ? slot->ready : 0;
+	return slot->ready & -(uint64_t)(slot->where == where);
 }
 
 /* A load is late if its line is still on its way, or if a late value was stored there. */
-static uint64_t ready_for_step(const struct overlap *overlap, struct moment at)
+__attribute__((always_inline)) static inline uint64_t ready_for_step(const struct overlap *overlap,
+								     struct moment at)
 {
 	uint64_t ready =
 		ready_in(overlap, moment_step(at)->reads | moment_step(at)->addresses_with);
