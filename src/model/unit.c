@@ -136,6 +136,16 @@ static uint32_t ticks_of(const struct model_parameters *parameters, const struct
 	return ticks;
 }
 
+/*
+ * A path's is a sum, and so the same however it is cut up. A history has three words for each
+ * instruction that a step counts as, and a compound one has up to ten.
+ */
+static uint32_t progress_of(const struct operation *step, uint64_t pc)
+{
+	return (class_is_compound(step->class) ? 4 : 1) * STEP_PROGRESS +
+	       (digest(pc * CLASS_COUNT + step->class) >> STEP_HASH_SHIFT);
+}
+
 static struct repeat_gauges gauges_of(const struct operation *step)
 {
 	struct address_form form = step->uses[0].form;
@@ -149,7 +159,7 @@ size_t unit_make(struct unit *unit, const struct unit_rules *rules,
 		 size_t count)
 {
 	struct access *accesses = (void *)(unit->steps + count + 1);
-	uint32_t ticks = 0, offset = 0;
+	uint32_t ticks = 0, offset = 0, progress = 0;
 	uint8_t done = 0;
 
 	*unit = (struct unit){ pc, rules->parts & PART_BRANCHES ? steps[count - 1].flow : 0,
@@ -158,8 +168,8 @@ size_t unit_make(struct unit *unit, const struct unit_rules *rules,
 		const struct operation *step = &steps[i];
 
 		unit->steps[i] = (struct unit_step){
-			ticks % (1 << 22), offset % (1 << 10), step->reads, step->addresses_with,
-			step->writes,      step->class,        done
+			ticks % (1 << 22),    offset % (1 << 10), progress,    step->reads,
+			step->addresses_with, step->writes,       step->class, done
 		};
 		if (class_repeats(step->class))
 			unit->steps[i].gauges = gauges_of(step);
@@ -170,12 +180,13 @@ size_t unit_make(struct unit *unit, const struct unit_rules *rules,
 				step->indices.are_wide
 			};
 		ticks += ticks_of(rules->parameters, step);
+		progress += progress_of(step, pc + offset);
 		offset += step->length;
 		for (; done < layout->access_count && layout->accesses[done].position == i; done++)
 			accesses[done] = layout->accesses[done];
 	}
-	unit->steps[count] =
-		(struct unit_step){ ticks % (1 << 22), offset % (1 << 10), .first_access = done };
+	unit->steps[count] = (struct unit_step){ ticks % (1 << 22), offset % (1 << 10), progress,
+						 .first_access = done };
 	return (size_t)((char *)(accesses + done) - (char *)unit);
 }
 
@@ -195,23 +206,4 @@ uint64_t unit_share(const struct unit *unit, enum model_event event, size_t step
 			count += step->class == CLASS_GATHER ? step->indices.count : 1;
 	}
 	return count;
-}
-
-/* A history has three words for each instruction that a step counts as, and these have up to ten.
- */
-static uint32_t length_of(const struct unit_step *step)
-{
-	return class_is_compound(step->class) ? 4 : 1;
-}
-
-/* A sum, so that a path has the same however it is cut up. */
-uint64_t unit_progress(const struct unit *unit, size_t step_count)
-{
-	uint64_t progress = 0;
-
-	for (const struct unit_step *step = unit->steps; step < unit->steps + step_count; step++)
-		progress += length_of(step) * STEP_PROGRESS +
-			    (digest((unit->pc + step->offset) * CLASS_COUNT + step->class) >>
-			     STEP_HASH_SHIFT);
-	return progress;
 }

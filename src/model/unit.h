@@ -67,6 +67,7 @@ struct gather_words {
 struct unit_step {
 	uint32_t ticks_before : 22;
 	uint32_t offset : 10;
+	uint32_t progress_before;
 	uint32_t reads;
 	uint32_t addresses_with;
 	uint32_t writes;
@@ -120,9 +121,13 @@ size_t unit_make(struct unit *unit, const struct unit_rules *rules,
 		 const struct unit_layout *layout, uint64_t pc, const struct operation *steps,
 		 size_t count);
 
-/* What its first steps always add to the ticks, the loads or the stores; and to the progress. */
+/* What its first steps always add to the ticks, the loads or the stores. */
 uint64_t unit_share(const struct unit *unit, enum model_event event, size_t step_count);
-uint64_t unit_progress(const struct unit *unit, size_t step_count);
+
+static inline uint64_t unit_progress(const struct unit *unit, size_t step_count)
+{
+	return unit->steps[step_count].progress_before;
+}
 
 static inline uint64_t unit_end(const struct unit *unit)
 {
