@@ -4,11 +4,10 @@ find_library(LIBIBERTY_LIBRARY iberty REQUIRED)
 target_include_directories(tally_analysis SYSTEM PRIVATE ${LIBIBERTY_INCLUDE_DIR})
 target_link_libraries(tally_analysis PUBLIC ${LIBIBERTY_LIBRARY})
 
-# Not every release of libdeflate has a pkg-config file.
+# Not every release of libdeflate has a pkg-config file. By its bare name, it can link statically.
 find_path(LIBDEFLATE_INCLUDE_DIR libdeflate.h REQUIRED)
-find_library(LIBDEFLATE_LIBRARY deflate REQUIRED)
 target_include_directories(tally_analysis SYSTEM PRIVATE ${LIBDEFLATE_INCLUDE_DIR})
-target_link_libraries(tally_analysis PUBLIC ${LIBDEFLATE_LIBRARY})
+target_link_libraries(tally_analysis PUBLIC deflate)
 
 # Without Zydis, `annotate` shows source lines alone.
 find_path(ZYDIS_INCLUDE_DIR Zydis/Zydis.h)
