@@ -119,13 +119,13 @@ static void search_segments(struct go_table *table, const struct elf_file *file)
 	size_t size = 0;
 	const char *bytes = elf_rawfile(file->elf, &size);
 	struct cursor whole = cursor_over(bytes, bytes ? size : 0, elf_file_is_big_endian(file));
-	GElf_Phdr segment;
 
-	for (int i = 0; !table->count && gelf_getphdr(file->elf, i, &segment); i++) {
-		struct cursor rest = from_offset(whole, segment.p_offset);
+	for (size_t i = 0; !table->count && i < file->load_count; i++) {
+		const GElf_Phdr *load = &file->loads[i];
+		struct cursor rest = from_offset(whole, load->p_offset);
 
-		if (segment.p_type == PT_LOAD && !(segment.p_flags & PF_X))
-			search(table, file, cursor_slice(&rest, segment.p_filesz), segment.p_vaddr);
+		if (!(load->p_flags & PF_X))
+			search(table, file, cursor_slice(&rest, load->p_filesz), load->p_vaddr);
 	}
 }
 
