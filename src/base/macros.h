@@ -12,6 +12,7 @@
 #include "base/libc.h"
 
 #define MUST_CHECK __attribute__((warn_unused_result))
+#define FOLDED __attribute__((always_inline)) static inline
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define CONTAINER_OF(pointer, type, member) \

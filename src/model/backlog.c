@@ -20,8 +20,8 @@ void backlog_fetch(struct model *model, struct spot at, uint64_t line)
 		return;
 
 	uint64_t step = model_step_number(model, at);
-	bool goes_on =
-		model_follows_fetch_miss(model, line) & (step == model->last_fetch_miss.step);
+	bool goes_on = (line == model->last_fetch_miss.line + model->code.line_mask + 1) &
+		       (step == model->last_fetch_miss.step);
 
 	model->last_fetch_miss.line = line;
 	model->last_fetch_miss.step = step;
@@ -51,8 +51,7 @@ void backlog_use_missing(struct model *model, struct spot at, uint64_t address, 
 {
 	uint64_t mask = model->data.line_mask, line = address & ~mask;
 
-	if ((address & mask) + reach > mask ||
-	    alias_apply(model->options.alias, address) != address ||
+	if ((address & mask) + reach > mask || alias_covers(model->options.alias, address) ||
 	    !first_level_plainly_lacks(&model->data, line)) {
 		backlog_use(model, at, address, reach, kind);
 		return;

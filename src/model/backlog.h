@@ -46,7 +46,7 @@ static inline bool backlog_add(struct backlog *backlog, const struct lru *last, 
 {
 	size_t count = backlog_count(backlog->odometer);
 
-	__builtin_prefetch(lru_set(last, miss.line));
+	__builtin_prefetch(lru_newest(last, miss.line));
 	backlog->misses[count] = miss;
 	backlog->odometer += UINT64_C(1) << BACKLOG_COUNT_SHIFT;
 	return count + 1 == BACKLOG_LIMIT;

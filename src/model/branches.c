@@ -1,17 +1,28 @@
 #include "model/branches.h"
 
-__attribute__((noinline)) void branches_mispredict(struct model *model, const uint64_t *entry)
+__attribute__((noinline)) static void mispredict_in_full(struct model *model, const uint64_t *entry)
 {
 	struct spot at = { entry, entry_unit(model->options.slots, entry)->step_count - 1U };
 	uint64_t ticks = model->parameters->misprediction;
 
 	model_count(model, at, MODEL_BRANCH_MISSES, 1);
-	if (overlap_is_busy(&model->overlap, model->counts[MODEL_TICKS])) {
+	if (overlap_is_busy(&model->overlap, model_clock(model))) {
 		struct occasion now = model_occasion(model, at);
 
 		ticks += overlap_branch(&model->overlap, &now);
 	}
 	model_count(model, at, MODEL_TICKS, ticks);
+}
+
+/* Looking at the unit would often miss the host's caches. */
+void branches_mispredict(struct model *model, const uint64_t *entry)
+{
+	if (model->told || overlap_is_busy(&model->overlap, model_clock(model))) {
+		mispredict_in_full(model, entry);
+		return;
+	}
+	model->counts[MODEL_BRANCH_MISSES]++;
+	model->counts[MODEL_TICKS] += model->parameters->misprediction;
 }
 
 void branches_learn_taken(struct model *model, const uint64_t *entry, uint32_t key)
@@ -45,7 +56,7 @@ void branches_turn(struct model *model, const uint64_t *entry, uint32_t ticks,
 		   struct turn_facts unit)
 {
 	struct turning now = { unit.end, model->progress + unit.progress,
-			       model->counts[MODEL_TICKS] + ticks,
+			       model_clock(model) + ticks,
 			       history_place(&model->history, entry) + unit.word_count,
 			       model->scattered_misses };
 

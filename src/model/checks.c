@@ -11,31 +11,23 @@ static uint32_t three_bytes(size_t low, size_t middle, size_t high)
 	return (uint32_t)(low | middle << 8 | high << 16);
 }
 
-static void help_fetch(struct model *model, const uint64_t *entry, uint32_t position, uint64_t line)
-{
-	memory_fetch(model, (struct spot){ entry, position }, line);
-}
+/* Each kind of model has its own, with all that it calls folded in. */
+#define DEFINE_HELP(name, fetch, use)                                                            \
+	__attribute__((flatten)) static void name##_fetch(                                       \
+		struct model *model, const uint64_t *entry, uint32_t position, uint64_t line)    \
+	{                                                                                        \
+		fetch(model, (struct spot){ entry, position }, line);                            \
+	}                                                                                        \
+	__attribute__((flatten)) static void name##_access(                                      \
+		struct model *model, const uint64_t *entry, uint32_t argument, uint64_t address) \
+	{                                                                                        \
+		use(model, (struct spot){ entry, (uint8_t)argument }, address,                   \
+		    (uint8_t)(argument >> 8), argument >> 16);                                   \
+	}
 
-static void help_access(struct model *model, const uint64_t *entry, uint32_t argument,
-			uint64_t address)
-{
-	memory_use(model, (struct spot){ entry, (uint8_t)argument }, address,
-		   (uint8_t)(argument >> 8), argument >> 16);
-}
-
-__attribute__((flatten)) static void
-help_fetch_for_backlog(struct model *model, const uint64_t *entry, uint32_t position, uint64_t line)
-{
-	backlog_fetch(model, (struct spot){ entry, position }, line);
-}
-
-__attribute__((flatten)) static void help_access_for_backlog(struct model *model,
-							     const uint64_t *entry,
-							     uint32_t argument, uint64_t address)
-{
-	backlog_use_missing(model, (struct spot){ entry, (uint8_t)argument }, address,
-			    (uint8_t)(argument >> 8), argument >> 16);
-}
+DEFINE_HELP(help, memory_fetch, memory_use)
+DEFINE_HELP(help_usual, usual_fetch, usual_use)
+DEFINE_HELP(help_backlog, backlog_fetch, backlog_use_missing)
 
 /* Those that have hit already only hit again. */
 static void help_group(struct model *model, const uint64_t *entry, uint32_t argument,
@@ -60,16 +52,42 @@ static void help_compound(struct model *model, const uint64_t *entry, uint32_t p
 check_helper *check_helper_for(const struct model_options *options, enum check_help help)
 {
 	static check_helper *const helpers[][HELP_COUNT] = {
-		{ help_fetch, help_access, help_group, help_compound },
-		{ help_fetch_for_backlog, help_access_for_backlog, help_group, help_compound },
+		{ help_fetch, help_access, help_access, help_group, help_compound },
+		{ help_usual_fetch, help_usual_access, help_access, help_group, help_compound },
+		{ help_backlog_fetch, help_backlog_access, help_access, help_group, help_compound },
 	};
 
-	return helpers[model_wants_backlog(options)][help];
+	return helpers[model_wants_backlog(options) ? 2 : model_is_usual(options)][help];
 }
 
 static void add_check(struct check_list *checks, struct check check)
 {
 	checks->items[checks->count++] = check;
+}
+
+static bool is_fixed_across_lines(struct access place, uint64_t line)
+{
+	return !place.word && (uint64_t)place.displacement % line + place.reach >= line;
+}
+
+/* Lines that lie closer than a way's size are in different sets. An alias moves whole pages. */
+static void finish_data_checks(struct check_list *checks, struct cache_shape shape)
+{
+	int64_t near =
+		(int64_t)MIN(shape.size / shape.ways, ALIAS_GRAIN) / 2 - 2 * (int64_t)shape.line;
+	const struct check *leader = NULL;
+
+	for (struct check *check = checks->items; check < checks->items + checks->count; check++) {
+		if (check->help == HELP_FETCH)
+			continue;
+		check->always_fails |= is_fixed_across_lines(check->place, shape.line);
+		check->shares_time =
+			leader && !check->always_fails && leader->place.word == check->place.word &&
+			check->place.displacement - leader->place.displacement < near &&
+			leader->place.displacement - check->place.displacement < near;
+		if (!check->shares_time)
+			leader = check->always_fails ? NULL : check;
+	}
 }
 
 /*
@@ -81,6 +99,7 @@ static size_t find_group(const struct access *accesses, size_t first, size_t end
 {
 	size_t next = first + 1;
 
+	end = MIN(end, first + GROUP_LIMIT);
 	bounds[0] = accesses[first].displacement;
 	bounds[1] = bounds[0] + accesses[first].reach;
 	for (; next < end && accesses[next].word == accesses[first].word &&
@@ -118,8 +137,8 @@ static void add_accesses(struct check_list *checks, struct cache_shape shape,
 				add_check(checks, check);
 			}
 		} else {
-			add_check(checks, (struct check){ access, HELP_ACCESS,
-							  hints || access.reach >= MAX(line, 1),
+			add_check(checks, (struct check){ access, hints ? HELP_HINT : HELP_ACCESS,
+							  hints || access.reach >= line,
 							  three_bytes(access.position, access.reach,
 								      access.kind) });
 			next = first + 1;
@@ -155,4 +174,5 @@ void checks_list(struct check_list *checks, const struct model_options *options,
 		if (is_compound)
 			add_check(checks, (struct check){ { 0 }, HELP_COMPOUND, true, position });
 	}
+	finish_data_checks(checks, shapes[CACHE_D1]);
 }

@@ -8,8 +8,9 @@
 #include "model/model.h"
 
 enum check_help {
-	HELP_FETCH,  /* the one for the code cache */
-	HELP_ACCESS, /* it and the one before are given the check's address */
+	HELP_FETCH, /* the one for the code cache */
+	HELP_ACCESS,
+	HELP_HINT, /* it and those before are given the check's address */
 	HELP_GROUP,
 	HELP_COMPOUND,
 	HELP_COUNT,
@@ -20,10 +21,17 @@ struct check {
 	enum check_help help;
 	bool always_fails;
 	uint32_t argument;
+	bool shares_time; /* with the data checks just before, none of which can be for a rival line
+			   */
 };
 
 enum {
-	CHECK_LIMIT = UNIT_ACCESS_LIMIT + UNIT_STEP_LIMIT
+	CHECK_LIMIT = UNIT_ACCESS_LIMIT + UNIT_STEP_LIMIT,
+
+	GROUP_LIMIT = 30, /* accesses that one check stands for */
+
+	/* Help takes no more of model.next_use, unless its check always fails. */
+	TIMES_FOR_HELP = 4 * GROUP_LIMIT,
 };
 
 struct check_list {

@@ -1,4 +1,7 @@
-/* Looking back over the trace, into the piece that is being run and the end of the one before. */
+/*
+ * Looking back over the trace, where it lies. A *stretch* is pieces that follow each other in
+ * memory. The history is the present stretch and the one before.
+ */
 #pragma once
 
 #include "model/unit.h"
@@ -11,10 +14,11 @@ enum {
 /* An entry's place is the number of words in the whole trace before it. */
 struct history {
 	const struct unit_slot *slots;
-	const uint64_t *piece;
-	uint64_t piece_place;
-	size_t kept;
-	uint64_t words[2 * HISTORY_WORDS];
+	const uint64_t *stretch;
+	uint64_t stretch_place;
+	uint64_t end_place; /* of the last piece to have been run */
+	const uint64_t *older_end;
+	uint64_t first_place; /* that can be read */
 };
 
 /* One step of the trace. */
@@ -29,21 +33,21 @@ static inline bool is_within(uint64_t instructions, uint64_t earlier_progress, u
 	return progress - earlier_progress <= instructions * STEP_PROGRESS;
 }
 
+/* For an entry of the present stretch. */
 static inline uint64_t history_place(const struct history *history, const uint64_t *entry)
 {
-	return history->piece_place + (uint64_t)(entry - history->piece);
+	return history->stretch_place + (uint64_t)(entry - history->stretch);
 }
 
 static inline const uint64_t *history_entry(const struct history *history, uint64_t place)
 {
-	return place >= history->piece_place
-		       ? history->piece + (place - history->piece_place)
-		       : history->words + history->kept - (history->piece_place - place);
+	return (place >= history->stretch_place ? history->stretch : history->older_end) +
+	       (int64_t)(place - history->stretch_place);
 }
 
 static inline bool history_reaches(const struct history *history, uint64_t place)
 {
-	return place + history->kept >= history->piece_place;
+	return place >= history->first_place;
 }
 
 /* The first step of an entry. */
@@ -54,21 +58,31 @@ static inline struct moment history_moment(const struct history *history, uint64
 	return (struct moment){ entry, entry_unit(history->slots, entry), 0 };
 }
 
-/* The piece, of so many words, has been run. The caller moves its place on. */
-static inline void history_keep(struct history *history, size_t count)
+/* NULL before the first piece. */
+static inline const uint64_t *history_end(const struct history *history)
 {
-	size_t fresh = MIN(count, HISTORY_WORDS);
+	return history->stretch ? history_entry(history, history->end_place) : NULL;
+}
 
-	if (history->kept + fresh > COUNT_OF(history->words) || fresh < count) {
-		size_t old = fresh < count ? 0 : HISTORY_WORDS - fresh;
+/* In two logs of `size` words each, which take turns so that nothing need be copied. */
+static inline size_t history_next_piece(const struct history *history, const uint64_t *logs,
+					size_t size)
+{
+	size_t end = history->stretch ? (size_t)(history_end(history) - logs) : 0;
 
-		__builtin_memmove(history->words, history->words + history->kept - old,
-				  old * sizeof(uint64_t));
-		history->kept = old;
-	}
-	__builtin_memcpy(history->words + history->kept, history->piece + count - fresh,
-			 fresh * sizeof(uint64_t));
-	history->kept += fresh;
+	return end % size < HISTORY_WORDS ? end : end < size ? size : 0;
+}
+
+static inline void history_begin_piece(struct history *history, const uint64_t *piece)
+{
+	const uint64_t *end = history_end(history);
+
+	if (piece == end)
+		return;
+	history->first_place = MAX(history->first_place, history->stretch_place);
+	history->older_end = end;
+	history->stretch = piece;
+	history->stretch_place = history->end_place;
 }
 
 static inline const struct unit_step *moment_step(struct moment at)

@@ -4,41 +4,56 @@
 
 /* The intervals are primes, so as not to fall in step with the program. */
 enum {
-	ROUNDS_BEFORE_STUDY = 4,
+	/* A study costs many rounds, and most ways round are rare. Not so one that comes twice
+	 * running. */
+	ROUNDS_BEFORE_STUDY = 31,
+	ROUNDS_ONCE_REPEATED = 3,
 	/* Whether a load meets a store depends on the data, so one look is not enough. */
 	ROUNDS_BETWEEN_STUDIES = 2039,
 	EASY_ROUNDS_BEFORE_NAP = 16,
 	NAP_TURNS = 509,
 };
 
+__attribute__((noinline)) static struct round study(const struct model_parameters *parameters,
+						    const struct history *history,
+						    const struct loop *loop, uint64_t progress,
+						    uint64_t place)
+{
+	uint64_t earlier = is_within(parameters->longest_round, loop->earlier_progress, progress)
+				   ? loop->earlier_place
+				   : loop->last.place;
+	struct pace_limit limit = { 0 };
+
+	if (history_reaches(history, earlier))
+		limit = chains_study(parameters, history, earlier, loop->last.place, place);
+
+	uint64_t length = (progress - loop->last.progress) / STEP_PROGRESS;
+	uint64_t slack =
+		limit.is_carried ? (uint64_t)limit.ticks * parameters->scheduler / length : 0;
+
+	return (struct round){ 0, limit.ticks, (uint32_t)slack, (uint16_t)limit.chained_loads,
+			       ROUNDS_BETWEEN_STUDIES };
+}
+
 static const struct round *study_of(struct loops *loops, const struct model_parameters *parameters,
 				    const struct history *history, const struct loop *loop,
 				    const struct turning *now)
 {
-	uint64_t mixed = scramble(now->progress - loop->last.progress + (now->end << 32));
+	uint64_t way = now->progress - loop->last.progress,
+		 mixed = scramble(way + (now->end << 32));
 	struct round *round = &loops->rounds[mixed / (UINT64_MAX / COUNT_OF(loops->rounds) + 1)];
 	uint32_t hash = (uint32_t)(mixed >> 20);
-	struct pace_limit limit = { 0 };
 
 	if (round->hash != hash || !round->countdown)
 		*round = (struct round){ hash, .countdown = ROUNDS_BEFORE_STUDY };
-	if (--round->countdown)
+	if (--round->countdown >= ROUNDS_BEFORE_STUDY)
 		return round;
-
-	uint64_t earlier =
-		is_within(parameters->longest_round, loop->earlier_progress, now->progress)
-			? loop->earlier_place
-			: loop->last.place;
-
-	if (history_reaches(history, earlier))
-		limit = chains_study(parameters, history, earlier, loop->last.place, now->place);
-
-	uint64_t length = (now->progress - loop->last.progress) / STEP_PROGRESS;
-	uint64_t slack =
-		limit.is_carried ? (uint64_t)limit.ticks * parameters->scheduler / length : 0;
-
-	*round = (struct round){ hash, limit.ticks, (uint32_t)slack, (uint16_t)limit.chained_loads,
-				 ROUNDS_BETWEEN_STUDIES };
+	if (way == loop->last.progress - loop->earlier_progress)
+		round->countdown = MIN(round->countdown, ROUNDS_ONCE_REPEATED - 1);
+	if (!round->countdown) {
+		*round = study(parameters, history, loop, now->progress, now->place);
+		round->hash = hash;
+	}
 	return round;
 }
 
@@ -78,7 +93,7 @@ uint32_t loops_turn(struct loops *loops, size_t index, const struct model_parame
 	loops->naps[index] = 0;
 	if (loop->easy_rounds == EASY_ROUNDS_BEFORE_NAP) {
 		loops->naps[index] = NAP_TURNS;
-		*loop = (struct loop){ 0 };
+		loop->last.end = loop->easy_rounds = loop->backlog = 0;
 	}
 	return waited;
 }

@@ -26,31 +26,49 @@ static inline struct lru lru_in(void *memory, struct cache_shape shape)
 			     (unsigned)__builtin_ctz(shape.line) };
 }
 
-/* Its newest line comes first. */
-static inline uint64_t *lru_set(const struct lru *level, uint64_t address)
+static inline size_t lru_set_of(const struct lru *level, uint64_t address)
 {
-	return level->lines + (address >> level->line_shift & level->set_mask) * level->ways;
+	return address >> level->line_shift & level->set_mask;
+}
+
+/* Most hits are on a set's newest line. Those lie together, so as to stay in the host's caches. */
+static inline uint64_t *lru_newest(const struct lru *level, uint64_t address)
+{
+	return level->lines + lru_set_of(level, address);
+}
+
+/* The set's other ways, newest first. */
+static inline uint64_t *lru_older(const struct lru *level, uint64_t address)
+{
+	return level->lines + level->set_mask + 1 + lru_set_of(level, address) * (level->ways - 1);
 }
 
 /* True on a hit. Either way the line is now the newest of its set; a new one's note is 0. */
 static inline bool lru_touch(const struct lru *level, uint64_t address)
 {
 	uint64_t wanted = ((address >> level->line_shift) + 1) << LRU_NOTE_BITS;
-	uint64_t *set = lru_set(level, address), *end = set + level->ways, moving = *set;
+	uint64_t *newest = lru_newest(level, address), moving = *newest;
 
-	for (uint64_t *way = set + 1; (moving ^ wanted) >> LRU_NOTE_BITS; way++) {
-		if (way == end || !moving) {
-			*set = wanted;
-			return false;
-		}
-
+	if (!((moving ^ wanted) >> LRU_NOTE_BITS))
+		return true;
+	for (uint64_t *way = lru_older(level, address), *end = way + level->ways - 1;
+	     way < end && moving; way++) {
 		uint64_t older = *way;
 
 		*way = moving;
 		moving = older;
+		if (!((moving ^ wanted) >> LRU_NOTE_BITS)) {
+			*newest = moving;
+			return true;
+		}
 	}
-	*set = moving;
-	return true;
+	*newest = wanted;
+	return false;
+}
+
+static inline uint64_t *lru_way(const struct lru *level, uint64_t address, size_t age)
+{
+	return age ? lru_older(level, address) + age - 1 : lru_newest(level, address);
 }
 
 /* Drops the lines from `start` up to `end`, which are at the starts of lines. */
@@ -59,14 +77,14 @@ static inline void lru_drop(const struct lru *level, uint64_t start, uint64_t en
 	uint64_t first = start >> level->line_shift, count = (end - start) >> level->line_shift;
 
 	for (uint64_t i = 0; i < MIN(count, level->set_mask + UINT64_C(1)); i++) {
-		uint64_t *set = lru_set(level, (first + i) << level->line_shift), *kept = set;
+		uint64_t address = (first + i) << level->line_shift;
 
-		for (uint64_t *way = set; way < set + level->ways && *way; way++) {
-			uint64_t line = *way;
+		for (size_t age = 0, kept = 0; age < level->ways; age++) {
+			uint64_t line = *lru_way(level, address, age);
 
-			*way = 0;
-			if ((line >> LRU_NOTE_BITS) - 1 - first >= count)
-				*kept++ = line;
+			*lru_way(level, address, age) = 0;
+			if (line && (line >> LRU_NOTE_BITS) - 1 - first >= count)
+				*lru_way(level, address, kept++) = line;
 		}
 	}
 }

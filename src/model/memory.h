@@ -10,11 +10,17 @@ void memory_fetch(struct model *model, struct spot at, uint64_t line);
 void memory_use(struct model *model, struct spot at, uint64_t address, unsigned reach,
 		unsigned kind);
 
-/* A gather, or as much of a step that repeats as its words say. */
+/* In steps.c. A gather, or as much of a step that repeats as its words say. */
 void memory_run_compound(struct model *model, struct spot at);
 
 /* Fetches a unit's first steps, and makes their accesses. */
 void memory_run_steps(struct model *model, const uint64_t *entry, size_t step_count);
+
+/* In usual.c: the first two, for a line that has failed its check. Hints are not for these. */
+bool model_is_usual(const struct model_options *options);
+void usual_fetch(struct model *model, struct spot at, uint64_t line);
+void usual_use(struct model *model, struct spot at, uint64_t address, unsigned reach,
+	       unsigned kind);
 
 /* In backlog.c: the first two, for a model with a backlog. Its units have no hints. */
 void backlog_fetch(struct model *model, struct spot at, uint64_t line);
@@ -28,11 +34,6 @@ void backlog_use_missing(struct model *model, struct spot at, uint64_t address, 
 static inline uint64_t model_step_number(const struct model *model, struct spot at)
 {
 	return history_place(&model->history, at.entry) * UNIT_STEP_LIMIT + at.position;
-}
-
-static inline bool model_follows_fetch_miss(const struct model *model, uint64_t line)
-{
-	return line - 1 == (model->last_fetch_miss.line | model->code.line_mask);
 }
 
 /* One that loads and then stores misses only once. */

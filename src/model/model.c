@@ -15,15 +15,15 @@ static size_t lay_out(struct model *model, const struct model_options *options)
 	const struct model_parameters *parameters = model_parameters(options->setup.version);
 	const struct cache_shape *shapes = options->setup.caches;
 	size_t used = sizeof(*model);
-	size_t code_size = first_level_size(shapes[CACHE_I1]);
-	char *code = take((char *)model, &used, code_size + first_level_size(shapes[CACHE_D1]));
+	void *code = take((char *)model, &used, first_level_size(shapes[CACHE_I1]));
+	void *data = take((char *)model, &used, first_level_size(shapes[CACHE_D1]));
 	void *pages = take((char *)model, &used, lru_size(parameters->pages));
 	void *last = take((char *)model, &used,
 			  options->parts & PART_LAST ? lru_size(shapes[CACHE_LL]) : 0);
 
 	if (model) {
-		first_level_start(&model->code, code, shapes[CACHE_I1]);
-		first_level_start(&model->data, code + code_size, shapes[CACHE_D1]);
+		first_level_start(&model->code, &model->nowhere, code, shapes[CACHE_I1]);
+		first_level_start(&model->data, &model->nowhere, data, shapes[CACHE_D1]);
 		model->pages = lru_in(pages, parameters->pages);
 		model->last = lru_in(last, shapes[CACHE_LL]);
 		model->parameters = parameters;
@@ -45,6 +45,7 @@ struct model *model_start(void *memory, const struct model_options *options)
 	model->history.slots = options->slots;
 	model->onward.routine = options->last_routine;
 	model->next_use = 1;
+	predictor_start(&model->predictor);
 	model->told = options->listener ? options->listener->events : 0;
 	model->has_backlog = model_wants_backlog(options);
 	return model;
@@ -58,8 +59,7 @@ void model_forget_pages(struct model *model, uint64_t start, uint64_t end)
 
 void model_forget_units(struct model *model)
 {
-	model->history.kept = 0;
-	model->history.piece_place++;
+	model->history.first_place = model->history.end_place;
 }
 
 struct occasion model_occasion(const struct model *model, struct spot at)
@@ -68,5 +68,5 @@ struct occasion model_occasion(const struct model *model, struct spot at)
 
 	return (struct occasion){ model->parameters, &model->history, moment,
 				  model->progress + unit_progress(moment.unit, at.position),
-				  model->counts[MODEL_TICKS] + moment_step(moment)->ticks_before };
+				  model_clock(model) + moment_step(moment)->ticks_before };
 }

@@ -14,7 +14,8 @@
 #include "model/streams.h"
 
 enum {
-	MIDDLE_QUEUES = 64 /* one for each line of a page */
+	MIDDLE_QUEUES = 64, /* one for each line of a page */
+	ALIAS_GRAIN = 4096, /* an alias moves addresses by a multiple of this */
 };
 
 struct model;
@@ -60,7 +61,10 @@ struct model_options {
 };
 
 struct model {
-	uint64_t progress; /* this and the count of ticks, which is the clock: at a unit's start */
+	struct way nowhere;
+	struct first_level data; /* these two come first, where short code can reach them */
+	uint64_t progress;       /* this and the next: at a unit's start */
+	uint64_t issued;   /* ticks that instructions cost in themselves; `counts` has the waits */
 	uint64_t next_use; /* of a first-level line */
 	char *sums;        /* the listener's: where routines add for it */
 	unsigned told;     /* the listener's events */
@@ -85,7 +89,7 @@ struct model {
 	struct history history;
 	struct loops loops;
 	struct backlog backlog;
-	struct first_level code, data; /* the ways of the one end where those of the other start */
+	struct first_level code;
 };
 
 /* How the last entry of a piece ends. */
@@ -100,7 +104,10 @@ size_t model_size(const struct model_options *options);
 /* In model_size() bytes of zeroes. Its caches are empty. */
 struct model *model_start(void *memory, const struct model_options *options);
 
-/* Runs the next piece of the trace, which is of whole entries. It needs one word more as room. */
+/*
+ * Runs the next piece of the trace, which is of whole entries. It needs one word more as room.
+ * With PART_TIME the model looks back, and so the piece must lie where history_next_piece() says.
+ */
 void model_run(struct model *model, uint64_t *words, size_t count, struct piece_end end);
 
 /* One entry of that piece, step by step. Returns the next. */
@@ -117,18 +124,29 @@ static inline bool model_wants_backlog(const struct model_options *options)
 	return options->listener && options->listener->is_behind;
 }
 
+/* At a unit's start. */
+static inline uint64_t model_clock(const struct model *model)
+{
+	return model->issued + model->counts[MODEL_TICKS];
+}
+
 static inline uint64_t model_total(const struct model *model, enum model_event event)
 {
-	return model->counts[event] + (event == MODEL_TICKS ? model->fault_ticks : 0);
+	return event == MODEL_TICKS ? model_clock(model) + model->fault_ticks
+				    : model->counts[event];
 }
 
 /* The units of the trace so far are about to lapse. */
 void model_forget_units(struct model *model);
 
+static inline bool alias_covers(struct address_alias alias, uint64_t address)
+{
+	return address - alias.start < alias.size;
+}
+
 static inline uint64_t alias_apply(struct address_alias alias, uint64_t address)
 {
-	return address - alias.start < alias.size ? address - alias.start + alias.stand_in
-						  : address;
+	return alias_covers(alias, address) ? address - alias.start + alias.stand_in : address;
 }
 
 /* For this folder. A spot is a moment whose unit has not been looked up. */

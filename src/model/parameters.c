@@ -42,9 +42,9 @@ static const struct model_parameters version_1 = {
 	.page_fault = CYCLES(3000),
 
 	.depths = {
-		[IN_MIDDLE] = { CYCLES(8), CYCLES(2), CYCLES(1), CYCLES(6), CYCLES(2) },
-		[IN_LAST] = { CYCLES(80), CYCLES(12), CYCLES(5), CYCLES(30), CYCLES(8) },
-		[IN_MEMORY] = { CYCLES(360), CYCLES(34), CYCLES(14), CYCLES(200), CYCLES(40) },
+		[IN_MIDDLE] = { CYCLES(8), { CYCLES(1), CYCLES(2) }, { CYCLES(6), CYCLES(2) } },
+		[IN_LAST] = { CYCLES(80), { CYCLES(5), CYCLES(12) }, { CYCLES(30), CYCLES(8) } },
+		[IN_MEMORY] = { CYCLES(360), { CYCLES(14), CYCLES(34) }, { CYCLES(200), CYCLES(40) } },
 	},
 	.walk_latency = CYCLES(70),
 	.walk_spacing = CYCLES(20),

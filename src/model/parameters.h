@@ -36,10 +36,8 @@ struct model_parameters {
 
 	struct depth_cost {
 		uint16_t latency;
-		uint16_t scattered; /* this and the next: the least time between two misses */
-		uint16_t streamed;
-		uint16_t fetch; /* of code */
-		uint16_t streamed_fetch;
+		uint16_t spacing[2]; /* the least time between two misses: in a stream, and not */
+		uint16_t fetch[2];   /* of a line of code, and of the one after a miss */
 	} depths[DEPTH_COUNT];
 	uint16_t walk_latency; /* these two are for a miss in the TLB */
 	uint16_t walk_spacing;

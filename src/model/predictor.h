@@ -16,9 +16,12 @@ enum {
 
 	/* A habit is a way to go, in the lowest bit, and above that how well it has held. */
 	STEADY = 2 * 31,
+
+	FEW_OUTCOMES = (1 << 5) - 1,
+	MANY_OUTCOMES_MIXER = 0x1e3779 << 8, /* the product's high half is a hash of the last 24 */
+	CLEAR_LEAD = 2,                      /* a vote that is won by so much teaches nothing */
 };
 
-/* All zeroes knows nothing, and expects each conditional branch to fall through. */
 struct predictor {
 	uint32_t outcomes; /* of conditional branches, a bit each */
 	uint8_t top;       /* in bytes, into `returns`, so that it wraps around by itself */
@@ -33,10 +36,21 @@ struct predictor {
 		uint8_t tag;
 		uint8_t trust;
 	} path_targets[PATH_COUNT];
+
+	/* What becomes of each habit when the branch falls through or is taken, and how it votes.
+	 */
+	struct habit_rule {
+		uint8_t next[2];
+		int8_t vote;
+		uint8_t unused;
+	} rules[STEADY + 2];
 	uint8_t habits[HABIT_COUNT];
-	int8_t after_few[COUNTER_COUNT / 2]; /* above 0, each votes for taken */
+	int8_t after_few[COUNTER_COUNT / 2 + FEW_OUTCOMES]; /* above 0, each votes for taken */
 	int8_t after_many[COUNTER_COUNT];
 };
+
+/* It is zeroes. Then it knows nothing, and expects each conditional branch to fall through. */
+void predictor_start(struct predictor *predictor);
 
 /* Targets within the same 64 KiB never share one. */
 static inline uint16_t target_signature(uint64_t target)
@@ -55,43 +69,43 @@ static inline uint32_t branch_key(uint64_t end)
 	return (uint32_t)(scramble(place) >> 48) << 16 | place;
 }
 
+static inline uint32_t branch_spread(uint32_t key)
+{
+	return key >> 16;
+}
+
+/* Where its counters start in `after_few`. */
+static inline uint32_t branch_row(uint32_t key)
+{
+	return key >> 17;
+}
+
 /* If so, it was foreseen, and there is nothing to learn. */
 static inline bool predictor_is_steady(const struct predictor *predictor, uint32_t key, bool taken)
 {
 	return predictor->habits[key % HABIT_COUNT] == STEADY + taken;
 }
 
-/* What becomes of each habit when the branch falls through or is taken, and how it votes. */
-extern const struct habit_rule {
-	uint8_t next[2];
-	int8_t vote;
-	uint8_t unused;
-} habit_rules[STEADY + 2];
-
-/* For one that is not, or that has left its steady way, which is a miss. True if it was foreseen.
- * The counters learn only from a close or wrong vote.
- */
+/* For one that is not. True if it was foreseen. The counters learn from a close or wrong vote. */
 static inline bool predictor_learn_way(struct predictor *predictor, uint32_t key, bool taken)
 {
 	enum {
-		FEW_OUTCOMES = (1 << 5) - 1,
-		MANY_OUTCOMES = (1 << 24) - 1,
 		MOST_AFTER_FEW = 31, /* so that it can outvote the noise of the others */
 		MOST_AFTER_MANY = 15,
 	};
-	uint32_t outcomes = predictor->outcomes, spread = key >> 16;
-	int8_t *few =
-		&predictor->after_few[(spread ^ (outcomes & FEW_OUTCOMES)) % (COUNTER_COUNT / 2)];
-	int8_t *many = &predictor->after_many[spread ^ scramble(outcomes & MANY_OUTCOMES) >> 48];
-	const struct habit_rule *habit = &habit_rules[predictor->habits[key % HABIT_COUNT]];
-	int votes = habit->vote + *few + *many, lead = taken ? votes : 1 - votes;
+	uint32_t outcomes = predictor->outcomes;
+	int8_t *few = &predictor->after_few[branch_row(key) + (outcomes & FEW_OUTCOMES)];
+	int8_t *many =
+		&predictor->after_many[branch_spread(key) ^ outcomes * MANY_OUTCOMES_MIXER >> 16];
+	uint8_t *habit = &predictor->habits[key % HABIT_COUNT], was = *habit;
+	int votes = predictor->rules[was].vote + *few + *many, lead = taken ? votes : 1 - votes;
 
-	predictor->habits[key % HABIT_COUNT] = habit->next[taken];
+	*habit = predictor->rules[was].next[taken];
 	predictor->outcomes = outcomes * 2 + taken;
-	if (habit >= habit_rules + STEADY)
-		return false;
-	if (lead > 1)
+	if (lead >= CLEAR_LEAD)
 		return true;
+	if (was >= STEADY)
+		return false;
 	*few = (int8_t)(taken ? MIN(*few + 1, MOST_AFTER_FEW) : MAX(*few - 1, -MOST_AFTER_FEW));
 	*many = (int8_t)(taken ? MIN(*many + 1, MOST_AFTER_MANY)
 			       : MAX(*many - 1, -MOST_AFTER_MANY));
@@ -120,18 +134,23 @@ static inline bool predictor_learn_target(struct predictor *predictor, uint32_t 
 	struct path_target *guess = &predictor->path_targets[mixed / (UINT64_MAX / PATH_COUNT + 1)];
 	struct last_target *last = &predictor->last_targets[key % TARGET_COUNT];
 	uint8_t tag = (uint8_t)(mixed >> 40);
+	bool repeats = last->signature == target, was_steady = last->repeats == STEADY;
+
+	*last = (struct last_target){ target, (uint16_t)((last->repeats + 1) * repeats) };
+	predictor->path = predictor->path << BITS_PER_TARGET ^ target;
+	if (!__builtin_memcmp(guess, &(struct path_target){ target, tag, MOST_TRUST },
+			      sizeof(*guess)))
+		return !was_steady;
+
 	bool is_own = guess->tag == tag, is_right = is_own && guess->signature == target;
-	bool repeats = last->signature == target;
-	bool foreseen = is_own && guess->trust && last->repeats != STEADY ? is_right : repeats;
+	bool foreseen = is_own && guess->trust && !was_steady ? is_right : repeats;
 
 	if (is_right)
-		guess->trust = MIN(guess->trust + 1, MOST_TRUST) & 3;
+		guess->trust++;
 	else if (guess->trust)
 		guess->trust--;
 	else
 		*guess = (struct path_target){ target, tag };
-	*last = (struct last_target){ target, (uint16_t)((last->repeats + 1) * repeats) };
-	predictor->path = predictor->path << BITS_PER_TARGET ^ target;
 	return foreseen;
 }
 

@@ -6,9 +6,10 @@ static void add_up(struct model *model, const uint64_t *entry, size_t step_count
 {
 	const struct unit *unit = entry_unit(model->options.slots, entry);
 
-	model->counts[MODEL_TICKS] += unit_share(unit, MODEL_TICKS, step_count);
-	if (model->options.parts & PART_TIME)
+	if (model->options.parts & PART_TIME) {
+		model->issued += unit_share(unit, MODEL_TICKS, step_count);
 		model->progress += unit_progress(unit, step_count);
+	}
 	if (model->options.parts & PART_ACCESSES) {
 		model->counts[MODEL_LOADS] += unit_share(unit, MODEL_LOADS, step_count);
 		model->counts[MODEL_STORES] += unit_share(unit, MODEL_STORES, step_count);
@@ -70,12 +71,10 @@ void model_run(struct model *model, uint64_t *words, size_t count, struct piece_
 {
 	uint64_t *stop = words + count;
 
-	model->history.piece = words;
+	history_begin_piece(&model->history, words);
 	if (count && end.steps_left)
 		stop = run_with_cut(model, words, stop, end);
 	else
 		run_whole(model, words, stop, alias_apply(model->options.alias, end.next_pc));
-	if (model->options.parts & PART_TIME)
-		history_keep(&model->history, (size_t)(stop - words));
-	model->history.piece_place += (size_t)(stop - words);
+	model->history.end_place = history_place(&model->history, stop);
 }

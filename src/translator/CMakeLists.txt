@@ -36,7 +36,7 @@ add_library(tally_decoder STATIC ${arch}/decoder.c ${arch}/describe.c opcodes.c)
 target_link_libraries(tally_decoder PRIVATE tally_translator_flags)
 
 tally_glob(translator_sources core/*.c linux/*.c linux/*/*.c tools/*.c tools/*/*.c ${arch}/*.c ${arch}/*.S
-  ../soft/abi/*.c ../model/*.c)
+  ${arch}/replay/*.c ../soft/abi/*.c ../model/*.c)
 list(REMOVE_ITEM translator_sources ${arch}/decoder.c ${arch}/describe.c)
 add_executable(tally_translator ${translator_sources})
 set_source_files_properties(${arch}/strings.c PROPERTIES COMPILE_OPTIONS "-fno-builtin;-fno-lto")

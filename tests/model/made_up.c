@@ -12,6 +12,7 @@ enum {
 	DATA_START = 0x10000000,
 	SLOT_LIMIT = PROGRAM_LENGTH * UNIT_STEP_LIMIT,
 	PIECE_LIMIT = 4096,
+	LOG_WORDS = HISTORY_WORDS + PIECE_LIMIT * (CAPTURE_LIMIT + 1) + 1,
 	ROUTINE_AREA = 64 << 20,
 };
 
@@ -34,7 +35,11 @@ static struct memory_use random_use(uint64_t *seed, struct address_form *latest)
 							       : any_register(seed),
 						 choice == 3 ? any_register(seed)
 							     : NO_ADDRESS_REGISTER };
-	return (struct memory_use){ (latest->base == NO_ADDRESS_REGISTER ? DATA_START : -24) +
+
+	/* Some are a power of two away, and so compete for a set. */
+	int64_t far = random_below(seed, 6) ? 0 : INT64_C(64) << random_below(seed, 8);
+
+	return (struct memory_use){ (latest->base == NO_ADDRESS_REGISTER ? DATA_START : -24) + far +
 					    4 * (int64_t)random_below(seed, 16),
 				    *latest, (uint8_t)(1 << random_below(seed, 6)),
 				    kinds[random_below(seed, sizeof(kinds))] };
@@ -195,7 +200,8 @@ static const uint64_t *run_plainly(struct model *model, const uint64_t *entry)
 		bool may_end =
 			next == slot_of(entry) || next->routine != tracer.replayer.plain_routine;
 
-		legs[count] = (struct leg){ unit, .next = next };
+		legs[count] = (struct leg){ unit, .next = next,
+					    .wavers = random_below(&tracer.cutting.seed, 2) };
 		if (next == &model->onward || (count + 1 == limit && !may_end))
 			legs[count].next = NULL;
 	}
@@ -211,7 +217,10 @@ static void start_routines(struct model_options *options)
 		area = mmap(NULL, (size_t)2 * ROUTINE_AREA, PROT_READ | PROT_WRITE | PROT_EXEC,
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	assert_ptr_not_equal(area, MAP_FAILED);
-	tracer.replayer = (struct replayer){ options, area, area + ROUTINE_AREA, run_plainly };
+	tracer.replayer =
+		(struct replayer){ options, area, area + ROUTINE_AREA,
+				   arch_can_extract_bits() && random_below(&tracer.cutting.seed, 2),
+				   run_plainly };
 	arch_start_replayer(&tracer.replayer);
 	options->replay = tracer.replayer.replay;
 	options->last_routine = tracer.replayer.last_routine;
@@ -265,7 +274,8 @@ static uint64_t *write_entry(uint64_t *entry, const struct state *state, size_t 
 /* Returns the state after it. */
 static const struct state *run_piece(struct model *model, const struct state *state)
 {
-	static uint64_t words[PIECE_LIMIT * (CAPTURE_LIMIT + 1) + 1];
+	static uint64_t logs[2 * LOG_WORDS];
+	uint64_t *words = logs + history_next_piece(&model->history, logs, LOG_WORDS);
 	const struct state *last = tracer.program->states + RUN_LENGTH;
 	size_t entries = 1 + random_below(&tracer.cutting.seed, tracer.cutting.longest_piece),
 	       left = 0;

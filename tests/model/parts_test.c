@@ -31,18 +31,21 @@ TEST(both_kinds_of_cache_are_lru)
 		struct cache_shape shape = random_shape(&seed, trial % 10 ? 64 : 2 * HINT_COUNT);
 		struct plain_cache plain = plain_cache_of(shape);
 		struct first_level *first = zeroes(sizeof(*first));
+		struct way *nowhere = zeroes(sizeof(*nowhere) + first_level_size(shape));
 		struct lru last = lru_in(zeroes(lru_size(shape)), shape);
 
-		first_level_start(first, zeroes(first_level_size(shape)), shape);
+		first_level_start(first, nowhere, nowhere + 1, shape);
 		for (uint64_t now = 1; now < TURNS / 4; now++) {
 			uint64_t address = random_address(&seed, shape);
 			bool hits = plain_cache_hits(&plain, address);
 
-			assert_int_equal(first_level_touch(first, address, now), hits);
+			assert_int_equal(
+				first_level_touch(first, address - address % shape.line, now),
+				hits);
 			assert_int_equal(lru_touch(&last, address), hits);
 		}
 		free(plain.lines);
-		free(first->ways);
+		free(nowhere);
 		free(first);
 		free(last.lines);
 	}
@@ -75,6 +78,14 @@ TEST(every_version_has_its_numbers)
 	}
 }
 
+static struct predictor *new_predictor(void)
+{
+	struct predictor *predictor = zeroes(sizeof(*predictor));
+
+	predictor_start(predictor);
+	return predictor;
+}
+
 static bool misses(struct predictor *predictor, uint64_t end, bool taken)
 {
 	return !predictor_is_steady(predictor, branch_key(end), taken) &&
@@ -84,7 +95,7 @@ static bool misses(struct predictor *predictor, uint64_t end, bool taken)
 /* Of a branch that is taken `percent` of the time, in a loop. */
 static size_t misses_at_random(size_t percent)
 {
-	struct predictor *predictor = zeroes(sizeof(*predictor));
+	struct predictor *predictor = new_predictor();
 	uint64_t seed = 2;
 	size_t count = 0;
 
@@ -108,7 +119,7 @@ TEST(random_branches_miss_about_as_often_as_they_must)
 TEST(the_end_of_a_loop_is_missed_only_if_it_is_long)
 {
 	for (size_t length = 2; length < 200; length++) {
-		struct predictor *predictor = zeroes(sizeof(*predictor));
+		struct predictor *predictor = new_predictor();
 		size_t count = 0;
 
 		for (size_t i = 1; i <= 1000 * length; i++)
@@ -120,7 +131,7 @@ TEST(the_end_of_a_loop_is_missed_only_if_it_is_long)
 
 static size_t missed_targets(bool at_random)
 {
-	struct predictor *predictor = zeroes(sizeof(*predictor));
+	struct predictor *predictor = new_predictor();
 	uint32_t key = branch_key(0x401000);
 	uint64_t seed = 3;
 	size_t count = 0;
@@ -144,7 +155,7 @@ TEST(four_targets)
 
 TEST(returns_are_foreseen_to_the_stack_s_depth)
 {
-	struct predictor *predictor = zeroes(sizeof(*predictor));
+	struct predictor *predictor = new_predictor();
 
 	for (uint16_t depth = 1; depth <= 100; depth++)
 		predictor_call(predictor, depth);

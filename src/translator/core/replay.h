@@ -18,6 +18,7 @@ struct replayer {
 	const struct model_options *options;
 	uint8_t *end;      /* this and the next: where the next routine goes, and its rarer paths */
 	uint8_t *rare_end; /* within 2 GiB of all the others */
+	bool extracts_bits; /* only if arch_can_extract_bits() */
 
 	/* The caller sets the above and this. For a unit with no routine; it returns the entry to
 	 * go on at. */
@@ -42,6 +43,9 @@ struct routine_report {
 	void (*then)(struct model *model, const uint64_t *next_entry); /* or NULL */
 };
 
+/* Whether this processor has an instruction that makes checks shorter. */
+bool arch_can_extract_bits(void);
+
 /* Writes what the routines share, and fills in the rest of the struct. */
 void arch_start_replayer(struct replayer *replayer);
 
@@ -50,6 +54,7 @@ struct leg {
 	const struct unit *unit;
 	struct routine_report report;
 	const struct unit_slot *next; /* what is expected to follow; NULL only for the last */
+	bool wavers;                  /* its conditional branch is unlikely to be steady */
 };
 
 /* If the last leg has a `next`, that has a routine already, or is the path's own start. */

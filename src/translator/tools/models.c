@@ -17,13 +17,15 @@ enum {
 	/* A byte of code can add three words, and the log's slack takes what this much does. */
 	UNCHECKED_BYTES = 1024,
 	SLACK_WORDS = UNCHECKED_BYTES * 3 + 2 * (CAPTURE_LIMIT + 1) + 1,
+	LOG_WORDS = PIECE_WORDS + SLACK_WORDS,
 };
 
 struct tracing {
 	void *memory;        /* for the model; the next thread to have this part gets it too */
 	struct model *model; /* NULL until it is needed */
 	struct piece_end end;
-	uint64_t log[PIECE_WORDS + SLACK_WORDS];
+	uint64_t *piece;
+	uint64_t logs[2 * LOG_WORDS]; /* only a model that keeps time needs the second */
 };
 
 const struct model_client *model_client;
@@ -41,9 +43,14 @@ static void begin_piece(struct thread *thread)
 {
 	struct tracing *tracing = tracing_of(thread);
 	uint64_t words = model_client->headroom ? model_client->headroom(thread) : PIECE_WORDS;
+	size_t start =
+		tracing->model && (options.parts & PART_TIME)
+			? history_next_piece(&tracing->model->history, tracing->logs, LOG_WORDS)
+			: 0;
 
-	thread->trace_head = tracing->log;
-	arch_set_trace_limit(thread, tracing->log + MAX(MIN(words, PIECE_WORDS), 1));
+	thread->trace_head = tracing->piece = tracing->logs + start;
+	words = MIN(words, PIECE_WORDS - start % LOG_WORDS);
+	arch_set_trace_limit(thread, tracing->piece + MAX(words, 1));
 	tracing->end = (struct piece_end){ 0 };
 }
 
@@ -68,12 +75,12 @@ static bool has_model(struct thread *thread)
 static void run_piece(struct thread *thread, uint64_t pc, const uint64_t *registers)
 {
 	struct tracing *tracing = tracing_of(thread);
-	size_t count = (size_t)(thread->trace_head - tracing->log);
+	struct trace_piece piece = { tracing->piece, (size_t)(thread->trace_head - tracing->piece),
+				     tracing->end, registers };
 
-	tracing->end.next_pc = pc;
-	if (count && has_model(thread))
-		model_client->run(tracing->model, &(struct trace_piece){ tracing->log, count,
-									 tracing->end, registers });
+	piece.end.next_pc = pc;
+	if (piece.count && has_model(thread))
+		model_client->run(tracing->model, &piece);
 	begin_piece(thread);
 }
 
@@ -131,7 +138,7 @@ static void abandoned(struct thread *thread, const struct whereabouts *found)
 	size_t position = found->mark.position;
 
 	if (!found->mark.probed || probe.kind != PROBE_TRACE || !(options.parts & PART_STRINGS) ||
-	    thread->trace_head == tracing->log)
+	    thread->trace_head == tracing->piece)
 		return;
 
 	const struct unit *unit = unit_numbered(probe.word);

@@ -42,12 +42,13 @@ static size_t find_path(const struct model *model, const uint64_t *entry,
 		const struct unit *unit = entry_unit(model->options.slots, entry);
 		const struct unit_slot *next = slot_of(entry += unit->word_count);
 		bool joins = next == first || next->routine != replayer.plain_routine;
+		bool wavers = !branches_are_settled(model, unit, (uint16_t)next->signature);
 
 		depth += !!(unit->flow & FLOW_CALLS) - !!(unit->flow & FLOW_RETURNS);
 		if (next == &model->onward || depth < 0 || (count == LEG_LIMIT && !joins) ||
-		    !branches_are_settled(model, unit, (uint16_t)next->signature))
+		    (wavers && !(unit->flow & FLOW_CONDITIONAL)))
 			next = NULL;
-		legs[count - 1] = (struct leg){ unit, model_client->report(unit), next };
+		legs[count - 1] = (struct leg){ unit, model_client->report(unit), next, wavers };
 		if (!next || joins)
 			return count;
 	}
@@ -88,7 +89,7 @@ const void *routines_start(struct model_options *options)
 	    kernel_call(SYS_mprotect, hot, area_size, PROT_READ | PROT_WRITE | PROT_EXEC) ||
 	    kernel_call(SYS_mprotect, rare, area_size, PROT_READ | PROT_WRITE | PROT_EXEC))
 		return NULL;
-	replayer = (struct replayer){ options, hot, rare, run_plainly };
+	replayer = (struct replayer){ options, hot, rare, arch_can_extract_bits(), run_plainly };
 	arch_start_replayer(&replayer);
 	at_start = replayer;
 	options->replay = replayer.replay;

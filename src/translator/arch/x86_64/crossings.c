@@ -3,12 +3,6 @@
 
 #define MEMBER(entry, member) moved_by(entry, offsetof(struct crossing, member))
 
-static struct address moved_by(struct address address, size_t bytes)
-{
-	address.displacement += (int32_t)bytes;
-	return address;
-}
-
 static bool head_is_clock(const struct writer *writer)
 {
 	return writer->trace && !writer->trace->header;

@@ -7,8 +7,10 @@
 #include "translator/arch/x86_64/decoder.h"
 
 enum opcode {
+	OPCODE_ADD_BYTE_FROM = 0x02,
 	OPCODE_ADD_FROM = 0x03,
 	OPCODE_ADD_TO_AL = 0x04,
+	OPCODE_SUBTRACT_FROM = 0x2b,
 	OPCODE_COMPARE = 0x3b,
 	OPCODE_PUSH = 0x50,
 	OPCODE_GROUP_1 = 0x81, /* in each group, the operation is in ModRM's register field */
@@ -27,6 +29,7 @@ enum opcode {
 	OPCODE_NOP = 0x90,
 	OPCODE_POP = 0x58,
 	OPCODE_PUSH_CONSTANT = 0x68,
+	OPCODE_MULTIPLY_BY = 0x69,
 	OPCODE_MOVE_CONSTANT = 0xb8,
 	OPCODE_RET = 0xc3,
 	OPCODE_STORE_CONSTANT = 0xc7,
@@ -42,10 +45,10 @@ enum opcode {
 
 enum {
 	GROUP_1_ADD = 0,
-	GROUP_1_OR = 1,
 	GROUP_1_ADC = 2,
 	GROUP_1_SBB = 3,
 	GROUP_1_AND = 4,
+	GROUP_1_XOR = 6,
 	GROUP_1_CMP = 7,
 	GROUP_2_SHR = 5,
 	GROUP_5_INC = 0,
@@ -57,6 +60,8 @@ enum {
 	CONDITION_EQUAL = 4,
 	CONDITION_NOT_EQUAL = 5,
 	CONDITION_SIGN = 8,
+	CONDITION_LESS = 0xc,
+	CONDITION_GREATER = 0xf,
 	CONDITION_MASK = 0xf,
 	PREFIX_CS = 0x2e, /* means nothing in 64-bit code, so it serves as padding */
 	PREFIX_FS = 0x64,
@@ -80,8 +85,6 @@ struct code_bytes {
 	size_t size;
 };
 
-#define FOLDED __attribute__((always_inline)) static inline
-
 /* base + (index << shift) + displacement */
 struct address {
 	enum reg base;
@@ -99,6 +102,12 @@ FOLDED struct address at_register(enum reg base, int32_t displacement)
 FOLDED struct address at_sum(enum reg base, enum reg index)
 {
 	return (struct address){ base, index, 0, 0, false };
+}
+
+FOLDED struct address moved_by(struct address address, size_t bytes)
+{
+	address.displacement += (int32_t)bytes;
+	return address;
 }
 
 FOLDED struct address at_thread(int32_t offset)
@@ -241,7 +250,13 @@ FOLDED void emit_on_register(struct emitter *out, enum width width, enum opcode 
 
 #define emit_move(out, to, from) emit_on_register(out, WIDE, OPCODE_LOAD, to, from)
 
-/* These two change the flags. `operation` is of group 1. */
+/* These three change the flags. `operation` is of group 1. */
+FOLDED void emit_shift_right(struct emitter *out, enum reg reg, unsigned bits)
+{
+	emit_on_register(out, NARROW, OPCODE_GROUP_2, GROUP_2_SHR, reg);
+	emit_byte(out, bits);
+}
+
 FOLDED void emit_arithmetic(struct emitter *out, enum width width, unsigned operation, enum reg reg,
 			    int32_t value)
 {

@@ -1,0 +1,100 @@
+/* The fetches and accesses that a unit's steps make, those of strings and gathers included. */
+#include "model/memory.h"
+
+#define ADDRESS_LIMIT (UINT64_C(1) << 47) /* an index that is masked off may be anything */
+
+static bool has(const struct model *model, enum model_part part)
+{
+	return model->options.parts & part;
+}
+
+/* Each line that a string lies in is one access. The strings advance side by side. */
+static void run_strings(struct model *model, struct spot at, uint64_t bytes, bool backwards)
+{
+	const struct unit *unit = entry_unit(model->options.slots, at.entry);
+	uint64_t mask = model->data.line_mask, loads = 0, stores = 0;
+
+	for (uint64_t done = 0; done <= bytes + mask; done += mask + 1) {
+		step_for_each_access(access, unit, at.position) {
+			uint64_t from =
+				entry_address(at.entry, access) + (backwards ? access->reach : 0);
+			uint64_t skipped = (backwards ? ~from : from) & mask;
+
+			if (done >= bytes + skipped)
+				continue;
+			++*(access->kind & USE_LOADS ? &loads : &stores);
+			if (has(model, PART_DATA))
+				memory_use(model, at, backwards ? from - done : from + done, 0,
+					   access->kind);
+		}
+	}
+	model_count(model, at, MODEL_LOADS, loads);
+	model_count(model, at, MODEL_STORES, stores);
+}
+
+static void run_repeat(struct model *model, struct spot at)
+{
+	const struct model_parameters *parameters = model->parameters;
+	const struct unit *unit = entry_unit(model->options.slots, at.entry);
+	const struct access *first = step_accesses(unit, at.position);
+	const uint64_t *words = at.entry + unit_repeat_word(unit, at.position);
+	uint64_t elements = words[COUNT_BEFORE] - words[COUNT_AFTER];
+	uint64_t bytes = elements * (first->reach + 1U);
+	bool backwards = words[ADDRESS_AFTER] < at.entry[first->word];
+
+	model_count(model, at, MODEL_STRING_BYTES, bytes);
+	model_count(model, at, MODEL_TICKS,
+		    backwards || unit->steps[at.position].class == CLASS_SCAN
+			    ? elements * parameters->scan_step
+			    : bytes / parameters->bulk_bytes_per_tick);
+	if (bytes && has(model, PART_ACCESSES | PART_DATA))
+		run_strings(model, at, bytes, backwards);
+}
+
+/* Whatever its mask says. */
+static void run_gather(struct model *model, struct spot at, const struct unit *unit)
+{
+	struct gather_words indices = unit->steps[at.position].indices;
+	const struct access *access = step_accesses(unit, at.position);
+	const uint64_t *words = at.entry + indices.first;
+
+	for (size_t i = 0; i < indices.count; i++) {
+		uint64_t index = indices.are_wide ? words[i]
+						  : (uint64_t)(int32_t)(words[i / 2] >> i % 2 * 32);
+
+		memory_use(model, at,
+			   (entry_address(at.entry, access) + (index << indices.shift)) %
+				   ADDRESS_LIMIT,
+			   access->reach, access->kind);
+	}
+}
+
+void memory_run_compound(struct model *model, struct spot at)
+{
+	const struct unit *unit = entry_unit(model->options.slots, at.entry);
+
+	if (class_repeats(unit->steps[at.position].class))
+		run_repeat(model, at);
+	else if (has(model, PART_DATA))
+		run_gather(model, at, unit);
+}
+
+void memory_run_steps(struct model *model, const uint64_t *entry, size_t step_count)
+{
+	const struct unit *unit = entry_unit(model->options.slots, entry);
+	uint64_t mask = model->code.line_mask;
+	uint64_t line = has(model, PART_CODE) ? unit->pc & ~mask : UINT64_MAX;
+
+	for (struct spot at = { entry }; at.position < step_count; at.position++) {
+		for (; line < unit->pc + unit->steps[at.position + 1].offset; line += mask + 1)
+			memory_fetch(model, at, line);
+		if (class_is_compound(unit->steps[at.position].class)) {
+			if (has(model, PART_STRINGS))
+				memory_run_compound(model, at);
+		} else if (has(model, PART_DATA)) {
+			step_for_each_access(access, unit, at.position)
+				memory_use(model, at, entry_address(entry, access), access->reach,
+					   access->kind);
+		}
+	}
+}

@@ -1,0 +1,84 @@
+/* A path of units as one routine, which is left wherever the trace goes another way. */
+#include "model/branches.h"
+#include "translator/arch/x86_64/replay/routine.h"
+
+/* All that follows the checks, up to the next entry. */
+static void write_ending(struct routine *routine, const struct leg *leg, bool taken)
+{
+	write_outcome(routine, leg, taken);
+	write_sums(routine, &leg->report);
+}
+
+/* Whatever follows. Each way of a conditional branch gets a jump, which has only one target. */
+static void write_open_ending(struct routine *routine, const struct leg *leg,
+			      const struct owed_sums *owed)
+{
+	struct emitter *out = &routine->out;
+	uint8_t *falls_through = NULL;
+
+	routine->unit = leg->unit;
+	routine->next = NULL;
+	if (leg->unit->flow & FLOW_CONDITIONAL) {
+		emit_load(out, RAX, in_entry(leg->unit->word_count));
+		emit_arithmetic_at(
+			out, NARROW, GROUP_1_CMP,
+			in_slot(routine->replayer, offsetof(struct unit_slot, signature)),
+			target_signature(unit_end(leg->unit)));
+		emit_transfer(out, OPCODE_JCC | CONDITION_EQUAL, out->at);
+		falls_through = out->at;
+	}
+	routine->owed = *owed;
+	write_ending(routine, leg, true);
+	write_dispatch(routine->replayer, out);
+	if (falls_through) {
+		aim_transfer(falls_through, out->at);
+		routine->owed = *owed;
+		write_ending(routine, leg, false);
+		write_dispatch(routine->replayer, out);
+	}
+}
+
+/* Returns the end of a jump that is taken if another unit follows. */
+static uint8_t *write_expected_ending(struct routine *routine, const struct leg *leg)
+{
+	const char *slots = (const char *)routine->replayer->options->slots;
+
+	emit_arithmetic_at(&routine->out, WIDE, GROUP_1_CMP, in_entry(leg->unit->word_count),
+			   (int32_t)((const char *)leg->next - slots));
+	emit_transfer(&routine->out, OPCODE_JCC | CONDITION_NOT_EQUAL, routine->out.at);
+
+	uint8_t *strays = routine->out.at;
+
+	routine->next = leg->next;
+	write_ending(routine, leg, branch_is_taken(leg->unit, (uint16_t)leg->next->signature));
+	return strays;
+}
+
+const void *arch_write_routine(struct replayer *replayer, const struct leg *legs, size_t count)
+{
+	struct routine routine = { { replayer->end }, { replayer->rare_end }, replayer };
+	const struct unit_slot *last = legs[count - 1].next;
+	const uint8_t *start = replayer->end;
+	uint8_t *strays[LEG_LIMIT];
+	struct owed_sums owed[LEG_LIMIT];
+
+	for (size_t i = 0; i < count; i++) {
+		routine.unit = legs[i].unit;
+		write_checks(&routine);
+		owed[i] = routine.owed;
+		strays[i] = legs[i].next ? write_expected_ending(&routine, &legs[i]) : NULL;
+	}
+	if (last)
+		write_owed(&routine);
+	if (last)
+		emit_transfer(&routine.out, OPCODE_JMP,
+			      last->routine == replayer->plain_routine ? start : last->routine);
+	for (size_t i = count; i-- > 0;) {
+		if (strays[i])
+			aim_transfer(strays[i], routine.out.at);
+		write_open_ending(&routine, &legs[i], &owed[i]);
+	}
+	replayer->end = (uint8_t *)roundup((uintptr_t)routine.out.at, CACHE_LINE);
+	replayer->rare_end = routine.rare.at;
+	return start;
+}
