@@ -18,17 +18,22 @@ static void add_up(struct model *model, const uint64_t *entry, size_t step_count
 		model->options.listener->ran(model, entry, step_count);
 }
 
-const uint64_t *model_run_entry(struct model *model, const uint64_t *entry)
+const uint64_t *model_end_entry(struct model *model, const uint64_t *entry)
 {
 	const struct unit *unit = entry_unit(model->options.slots, entry);
 	const uint64_t *next = entry + unit->word_count;
 	const struct unit_slot *target = (const void *)((uintptr_t)model->options.slots + *next);
 
-	memory_run_steps(model, entry, unit->step_count);
 	if (unit->flow)
 		branches_run(model, entry, (uint16_t)target->signature);
 	add_up(model, entry, unit->step_count);
 	return next;
+}
+
+const uint64_t *model_run_entry(struct model *model, const uint64_t *entry)
+{
+	memory_run_steps(model, entry, entry_unit(model->options.slots, entry)->step_count);
+	return model_end_entry(model, entry);
 }
 
 /* For the while, the word at `end` is a header that leads to model.onward. */

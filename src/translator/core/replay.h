@@ -27,7 +27,8 @@ struct replayer {
 	void (*replay)(struct model *model, const uint64_t *entry); /* these are for the options */
 	const void *last_routine;
 	const void *plain_routine; /* it calls run_plainly() */
-	const uint8_t *thunks[12]; /* the architecture's */
+	const void *plain_ending;  /* this and the next: the architecture's */
+	const uint8_t *thunks[12];
 };
 
 /* What a routine does in place of the listener's ran(). */

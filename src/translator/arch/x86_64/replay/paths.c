@@ -9,33 +9,58 @@ static void write_ending(struct routine *routine, const struct leg *leg, bool ta
 	write_sums(routine, &leg->report);
 }
 
-/* Whatever follows. Each way of a conditional branch gets a jump, which has only one target. */
+static void write_way_out(struct routine *routine, const struct leg *leg, bool taken,
+			  const struct owed_sums *owed)
+{
+	routine->owed = *owed;
+	write_ending(routine, leg, taken);
+	write_dispatch(routine->replayer, &routine->out);
+}
+
+/* Returns the end of a jump that is taken if the conditional branch has gone that way. */
+static uint8_t *write_way_test(struct routine *routine, bool taken)
+{
+	struct emitter *out = &routine->out;
+
+	emit_load(out, RAX, in_entry(routine->unit->word_count));
+	emit_arithmetic_at(out, NARROW, GROUP_1_CMP,
+			   in_slot(routine->replayer, offsetof(struct unit_slot, signature)),
+			   target_signature(unit_end(routine->unit)));
+	emit_transfer(out, OPCODE_JCC | (taken ? CONDITION_NOT_EQUAL : CONDITION_EQUAL), out->at);
+	return out->at;
+}
+
+/* Beyond a conditional branch's two ways. Without a predictor, a unit does not say how it ends. */
+static bool may_fan_out(const struct routine *routine)
+{
+	return !(routine->replayer->options->parts & PART_BRANCHES) ||
+	       (routine->unit->flow & (FLOW_COMPUTED | FLOW_RETURNS));
+}
+
+/*
+ * Whatever follows. Each way of a conditional branch gets a jump, which has only one target. Where
+ * the path expects a unit, another comes only at a piece's end or in new code, and gets no code.
+ */
 static void write_open_ending(struct routine *routine, const struct leg *leg,
 			      const struct owed_sums *owed)
 {
-	struct emitter *out = &routine->out;
-	uint8_t *falls_through = NULL;
+	bool taken = !leg->next || branch_is_taken(leg->unit, (uint16_t)leg->next->signature);
 
 	routine->unit = leg->unit;
 	routine->next = NULL;
 	if (leg->unit->flow & FLOW_CONDITIONAL) {
-		emit_load(out, RAX, in_entry(leg->unit->word_count));
-		emit_arithmetic_at(
-			out, NARROW, GROUP_1_CMP,
-			in_slot(routine->replayer, offsetof(struct unit_slot, signature)),
-			target_signature(unit_end(leg->unit)));
-		emit_transfer(out, OPCODE_JCC | CONDITION_EQUAL, out->at);
-		falls_through = out->at;
+		uint8_t *as_expected = write_way_test(routine, taken);
+
+		write_way_out(routine, leg, !taken, owed);
+		aim_transfer(as_expected, routine->out.at);
+	}
+	if (!leg->next || may_fan_out(routine)) {
+		write_way_out(routine, leg, taken, owed);
+		return;
 	}
 	routine->owed = *owed;
-	write_ending(routine, leg, true);
-	write_dispatch(routine->replayer, out);
-	if (falls_through) {
-		aim_transfer(falls_through, out->at);
-		routine->owed = *owed;
-		write_ending(routine, leg, false);
-		write_dispatch(routine->replayer, out);
-	}
+	write_owed(routine);
+	emit_transfer(&routine->out, OPCODE_JMP, routine->replayer->plain_ending);
 }
 
 /* Returns the end of a jump that is taken if another unit follows. */

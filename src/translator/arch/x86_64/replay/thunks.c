@@ -73,6 +73,19 @@ static void write_thunks(struct replayer *replayer, struct emitter *out)
 	}
 }
 
+static const void *write_plain_way(const struct replayer *replayer, struct emitter *out,
+				   const uint64_t *(*function)(struct model *, const uint64_t *))
+{
+	const void *start = out->at;
+
+	write_state(replayer, out, OPCODE_STORE);
+	write_c_call(out, GROUP_5_CALL, (uintptr_t)function);
+	emit_move(out, ENTRY, RAX);
+	write_state(replayer, out, OPCODE_LOAD);
+	write_dispatch(replayer, out);
+	return start;
+}
+
 void arch_start_replayer(struct replayer *replayer)
 {
 	struct emitter out = { replayer->end };
@@ -92,12 +105,8 @@ void arch_start_replayer(struct replayer *replayer)
 		emit_pop(&out, preserved[i]);
 	emit_byte(&out, OPCODE_RET);
 
-	replayer->plain_routine = out.at;
-	write_state(replayer, &out, OPCODE_STORE);
-	write_c_call(&out, GROUP_5_CALL, (uintptr_t)replayer->run_plainly);
-	emit_move(&out, ENTRY, RAX);
-	write_state(replayer, &out, OPCODE_LOAD);
-	write_dispatch(replayer, &out);
+	replayer->plain_routine = write_plain_way(replayer, &out, replayer->run_plainly);
+	replayer->plain_ending = write_plain_way(replayer, &out, model_end_entry);
 	write_thunks(replayer, &out);
 	replayer->end = out.at;
 }
