@@ -187,17 +187,17 @@ def test_a_fatal_fault_keeps_the_accesses_before_it(tmp_path):
 
 
 INDICES = (".pushsection .data; narrow: .long 0, 16, 32, 48, -16, 0, 1, 15, 64, 80, 96, 112, 0, 0, 0, 0;"
-           "wide: .quad 0, 8, -8, 1, 16, 24, 32, 40; .popsection; lea 1024(%rbx), %r10;")
+           "wide: .quad 0, 8, -8, 1, 16, 24, 32, 40; .popsection; lea 1024(%rbx), %r11;")
 ONES = "vpcmpeqd %ymm1, %ymm1, %ymm1;"
 MASK = "kxnorw %k1, %k1, %k1;"
 
 # The flag that it needs, how to load the indices, the instruction, its elements, and their lines.
 GATHERS = {
-    "eight": ("avx2", "vmovdqu narrow, %ymm12", ONES + "vpgatherdd %ymm1, (%r10,%ymm12,4), %ymm0", 8, 5),
-    "two": ("avx2", "vmovdqu narrow, %ymm4", ONES + "vpgatherdq %xmm1, 8(%r10,%xmm4,4), %xmm0", 2, 2),
-    "wide indices": ("avx2", "vmovdqu wide, %ymm2", ONES + "vgatherqpd %ymm1, (%r10,%ymm2,8), %ymm0", 4, 3),
+    "eight": ("avx2", "vmovdqu narrow, %ymm12", ONES + "vpgatherdd %ymm1, (%r11,%ymm12,4), %ymm0", 8, 5),
+    "two": ("avx2", "vmovdqu narrow, %ymm4", ONES + "vpgatherdq %xmm1, 8(%r11,%xmm4,4), %xmm0", 2, 2),
+    "wide indices": ("avx2", "vmovdqu wide, %ymm2", ONES + "vgatherqpd %ymm1, (%r11,%ymm2,8), %ymm0", 4, 3),
     "no base": ("avx2", "vmovdqu wide, %ymm2", ONES + "vpgatherqd %xmm1, data+64(,%ymm2,8), %xmm0", 4, 3),
-    "sixteen": ("avx512f", "vmovdqu32 narrow, %zmm27", MASK + "vpgatherdd (%r10,%zmm27,4), %zmm0{%k1}",
+    "sixteen": ("avx512f", "vmovdqu32 narrow, %zmm27", MASK + "vpgatherdd (%r11,%zmm27,4), %zmm0{%k1}",
                 16, 9),
 }
 

@@ -45,7 +45,7 @@ static void fill_with_misses(uint8_t *volatile *table)
 /* crc32 is the one instruction that mixes all of an address and leaves the flags alone. */
 static void write_routines(void)
 {
-	static const uint8_t checksum_of_target[16] = { 0xf2, 0x49, 0x0f, 0x38, 0xf1, 0xcb };
+	static const uint8_t checksum_of_target[16] = { 0xf2, 0x49, 0x0f, 0x38, 0xf1, 0xca };
 	struct emitter out = { cache_new_routine(ROUTINE_BYTES) };
 
 	tables.after_return = out.at;

@@ -24,8 +24,8 @@ enum reg {
 	REGISTER_COUNT,
 	NO_REGISTER = REGISTER_COUNT,
 	/* It carries an indirect branch's target. Programs seldom wait for it to be restored. */
-	TARGET = R11,
-	TRACE_HEAD = R10, /* see tracing.c */
+	TARGET = R10,
+	TRACE_HEAD = R11, /* see tracing.c. It is the one that compilers use least */
 };
 
 enum {

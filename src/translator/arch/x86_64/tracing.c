@@ -1,12 +1,12 @@
 /*
  * The code that writes the trace. It changes no live flag. In a process that is traced, TRACE_HEAD
  * is borrowed all through the cache, and is given back only around the steps that name it.
- * Addresses are computed in %r9 or %r11. Only a system call uses any of the three without naming
+ * Addresses are computed in %r9 or %r10. Only a system call uses any of the three without naming
  * it, so the fields of an instruction tell whether it is safe to hold them.
  */
 #include "translator/arch/x86_64/writer.h"
 
-#define SCRATCH_SPILLS (spill_bit(R9) | spill_bit(R11))
+#define SCRATCH_SPILLS (spill_bit(R9) | spill_bit(R10))
 
 enum {
 	LIMIT_TO_COMPARE,
@@ -146,11 +146,11 @@ static enum reg choose_scratch(const struct writer *writer, struct address sum)
 	uint32_t named = 1U << sum.base | 1U << sum.index;
 
 	if (writer->state.spilled & SCRATCH_SPILLS)
-		named |= writer->state.spilled & spill_bit(R9) ? 1U << R11 : 1U << R9;
+		named |= writer->state.spilled & spill_bit(R9) ? 1U << R10 : 1U << R9;
 	for (size_t i = writer->state.position;
-	     i < writer->block->step_count && !(named & (1U << R9 | 1U << R11)); i++)
+	     i < writer->block->step_count && !(named & (1U << R9 | 1U << R10)); i++)
 		named |= named_registers(&writer->items[i]);
-	return sum.base == R9 || sum.index == R9 || !(named >> R11 & 1) ? R11 : R9;
+	return sum.base == R9 || sum.index == R9 || !(named >> R10 & 1) ? R10 : R9;
 }
 
 /* Returns the register that it is in. Neither scratch register is held if the form has it. */
@@ -164,7 +164,7 @@ static enum reg write_address(struct writer *writer, struct address_form form)
 	if (is_bare && !form.in_thread_data && sum.base != TRACE_HEAD)
 		return sum.base;
 
-	enum reg scratch = choose_scratch(writer, sum), other = scratch == R9 ? R11 : R9;
+	enum reg scratch = choose_scratch(writer, sum), other = scratch == R9 ? R10 : R9;
 
 	borrow(writer, scratch);
 	if (sum.base == NO_REGISTER && sum.index == NO_REGISTER) {
@@ -248,7 +248,7 @@ void write_trace_before(struct writer *writer, const struct instruction *item)
 {
 	uint32_t named = named_registers(item);
 	unsigned named_spills =
-		(named >> R9 & 1 ? spill_bit(R9) : 0) | (named >> R11 & 1 ? spill_bit(R11) : 0);
+		(named >> R9 & 1 ? spill_bit(R9) : 0) | (named >> R10 & 1 ? spill_bit(R10) : 0);
 
 	/* An indirect branch would only borrow TARGET again. */
 	unsigned useful = is_indirect(step_branch(item->step)) ? spill_bit(TARGET) : 0;
