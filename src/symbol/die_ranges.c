@@ -21,21 +21,21 @@ void die_ranges_sort(die_ranges *ranges)
 	array_sort(ranges, compare_starts);
 }
 
-static int compare_address_with_range(const void *key, const void *element)
+/* Those that overlap are equal. */
+static int compare_ranges(const void *left, const void *right)
 {
-	const struct die_range *range = element;
-	uint64_t address = *(const uint64_t *)key;
+	const struct die_range *a = left, *b = right;
 
-	return address < range->start ? -1 : address >= range->end;
+	return a->end <= b->start ? -1 : a->start >= b->end;
 }
 
-Dwarf_Die *die_ranges_find(const die_ranges *ranges, uint64_t address)
+Dwarf_Die *die_ranges_find_any(const die_ranges *ranges, uint64_t start, uint64_t end)
 {
 	if (!ranges->count)
 		return NULL;
 
-	struct die_range *range = bsearch(&address, ranges->items, ranges->count, sizeof(*range),
-					  compare_address_with_range);
+	struct die_range *range = bsearch(&(struct die_range){ start, end }, ranges->items,
+					  ranges->count, sizeof(*range), compare_ranges);
 
 	return range ? &range->die : NULL;
 }

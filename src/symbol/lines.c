@@ -61,6 +61,21 @@ static struct tally_error *line_without_dwarf(struct image *image, uint64_t posi
 	return NULL;
 }
 
+struct tally_error *image_may_have_lines(struct image *image, uint64_t start, uint64_t end,
+					 bool *may)
+{
+	uint64_t address = 0;
+	Dwarf_Die *unit;
+
+	TRY(image_unit_at(image, start, &address, &unit));
+	if (image->dwarf)
+		*may = !address ||
+		       die_ranges_find_any(&image->units, address, address + end - start);
+	else
+		*may = image->kind == IMAGE_JITDUMP || image_go_table(image)->count;
+	return NULL;
+}
+
 struct tally_error *image_line_at(struct image *image, uint64_t position, struct source_line *line)
 {
 	uint64_t address;

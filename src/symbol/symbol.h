@@ -137,6 +137,10 @@ void image_prefetch(const struct image *image, uint64_t position);
 /* Of the raw names of a symbol of this image, the shortest but for its version. */
 const char *image_shortest_alias(const struct image *image, const struct symbol *symbol);
 
+/* Sets `may` to false if no position in that range, of one segment, has a line. */
+MUST_CHECK struct tally_error *image_may_have_lines(struct image *image, uint64_t start,
+						    uint64_t end, bool *may);
+
 /* The line of the innermost inlined function, as addr2line gives it. */
 MUST_CHECK struct tally_error *image_line_at(struct image *image, uint64_t position,
 					     struct source_line *line);

@@ -6,6 +6,7 @@ import pytest
 
 from grinding import GEOMETRY, bench, shapes, steered
 from soft_support import needs_translator
+from support import need_program, run
 
 pytestmark = needs_translator
 
@@ -90,6 +91,22 @@ def test_the_summarys_figures_are_the_files(bench, steered, tool):
                                      ("Branches", n["Bc"], n["Bi"]), ("Mispredicts", n["Bcm"], n["Bim"])):
             assert said[label] == pytest.approx([first + second, first, second], rel=0.02), label
         assert said["LL miss rate"][1] == pytest.approx(100 * last / (n["Ir"] + n["Dr"]), abs=0.1)
+
+
+@pytest.mark.parametrize("flags", [[], ["--cache-sim=yes"]], ids=["light", "caches"])
+def test_code_without_lines_beside_code_with_them(bench, tmp_path, flags):
+    """Its costs are kept by function, unless they are wanted by instruction."""
+    loop = "{ for (volatile int i = 0; i < 999; i++)\n; return 0; }"
+    (tmp_path / "bare.c").write_text(f"int bare(void) {loop}")
+    (tmp_path / "main.c").write_text(f"int bare(void); int main(void) {{ bare();\n{loop} }}")
+    run(need_program("gcc"), "-O1", "-c", "-o", tmp_path / "bare.o", tmp_path / "bare.c")
+    run("gcc", "-O1", "-g", "-o", tmp_path / "mixed", tmp_path / "main.c", tmp_path / "bare.o")
+    for detail, least_rows in ([], 1), (["--dump-instr=yes"], 5):
+        both = bench.both(CALLGRIND, *flags, *detail, tmp_path / "mixed")
+        ours, theirs = ({place: costs["Ir"] for place, costs in ground.only.lines("bare", "main").items()}
+                        for ground in both)
+        assert ours == theirs
+        assert len(both[0].only.lines("bare")) >= least_rows and len(both[0].only.lines("main")) > 1
 
 
 def test_calls_and_names_in_cxx(bench, shapes):

@@ -194,6 +194,7 @@ struct tally_error *grind_run(struct grind_options *options, const struct grind_
 		.model = options->model,
 		.on_interrupt = INTERRUPT_RELAY,
 		.threads_apart = options->separates_threads,
+		.only_by_line = !options->format.by_instruction,
 		.symbolizer = symbolizer,
 		.started = start_program,
 		.take = take_part,

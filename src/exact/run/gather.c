@@ -36,7 +36,7 @@ static struct tally_error *take_own(void *context, struct book_place place, uint
 
 	if (!gatherer->costs || place.file == BOOK_NO_FILE)
 		return NULL;
-	TRY(places_find(gatherer->places, gatherer->owner, place, &own.at));
+	TRY(places_find_own(gatherer->places, gatherer->owner, place, &own.at));
 	return exact_costs_add_own(gatherer->costs, own);
 }
 

@@ -237,6 +237,51 @@ struct tally_error *places_find(struct places *places, struct place_owner owner,
 	return NULL;
 }
 
+/* For the place that has just been found, unless that is between functions. */
+static struct tally_error *note_function(struct places *places, struct exact_place place)
+{
+	const struct known_file *file = &places->files.items[place.file];
+	size_t index = places->last.extent;
+	struct image *image;
+	bool has_lines = true;
+
+	if (index + 1 >= file->extents.count ||
+	    !(file->extents.items[index].traits & EXTENT_IS_FUNCTION))
+		return NULL;
+
+	uint64_t end = file->extents.items[index + 1].start;
+
+	place.offset = place.function;
+	if (places->options->only_by_line) {
+		TRY(image_of(places, place.file, &image));
+		TRY(image_may_have_lines(image, place.function, end, &has_lines));
+	}
+	places->function = (struct last_function){ places->last.file, place, end, !has_lines };
+	return NULL;
+}
+
+static bool is_in_function(const struct last_function *function, struct book_place place)
+{
+	return place.file == function->file && place.offset >= function->start.offset &&
+	       place.offset < function->end;
+}
+
+/* A large program without lines would have a million rows, only for them to be added up. */
+struct tally_error *places_find_own(struct places *places, struct place_owner owner,
+				    struct book_place place, struct exact_place *found)
+{
+	if (!is_in_function(&places->function, place)) {
+		TRY(places_find(places, owner, place, found));
+		TRY(note_function(places, *found));
+		if (!is_in_function(&places->function, place))
+			return NULL;
+	}
+	*found = places->function.start;
+	if (!places->function.is_whole)
+		found->offset = place.offset;
+	return NULL;
+}
+
 struct tally_error *places_name(struct places *places, struct place_owner owner,
 				struct book_place place, const char **name)
 {

@@ -29,6 +29,12 @@ struct places {
 		size_t extent;
 		bool is_set;
 	} last;
+	struct last_function {
+		uint32_t file; /* the session's */
+		struct exact_place start;
+		uint64_t end;  /* 0 if there is none */
+		bool is_whole; /* all its own cost is put at its start */
+	} function;
 };
 
 /* Whose code it is. */
@@ -46,6 +52,10 @@ MUST_CHECK struct tally_error *places_enter(struct places *places, struct place_
 					    struct book_place place, struct exact_place *found);
 MUST_CHECK struct tally_error *places_find(struct places *places, struct place_owner owner,
 					   struct book_place place, struct exact_place *found);
+
+/* The same for an own cost, which is to be no finer than the options need. */
+MUST_CHECK struct tally_error *places_find_own(struct places *places, struct place_owner owner,
+					       struct book_place place, struct exact_place *found);
 
 /* Sets `name` to the raw name of the function there, or to NULL. */
 MUST_CHECK struct tally_error *places_name(struct places *places, struct place_owner owner,
