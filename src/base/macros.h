@@ -12,11 +12,13 @@
 #include "base/libc.h"
 
 #define MUST_CHECK __attribute__((warn_unused_result))
-#define FOLDED __attribute__((always_inline)) static inline
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define CONTAINER_OF(pointer, type, member) \
 	((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
+/* Always inlined, so that what is constant at a call folds away. */
+#define FOLDED __attribute__((always_inline)) static inline
 
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_SECOND UINT64_C(1000000000)

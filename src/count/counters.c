@@ -197,7 +197,7 @@ struct tally_error *tally_counters_stop(struct tally_counters *counters)
 	return enable_tool(counters, false);
 }
 
-ALWAYS_INLINE struct tally_error *read_tool(struct tally_counters *counters)
+FOLDED struct tally_error *read_tool(struct tally_counters *counters)
 {
 	if (!counters->tool)
 		return NULL;
@@ -205,7 +205,7 @@ ALWAYS_INLINE struct tally_error *read_tool(struct tally_counters *counters)
 	return counters->tool->ops->read(counters->tool);
 }
 
-ALWAYS_INLINE struct tally_error *read_all(struct tally_counters *counters)
+FOLDED struct tally_error *read_all(struct tally_counters *counters)
 {
 	if (__builtin_expect(counters->others.run != NULL, false))
 		return others_read(&counters->others);
@@ -286,7 +286,7 @@ __attribute__((noinline)) static void make_any_reading(struct tally_counters *co
 	}
 }
 
-ALWAYS_INLINE bool take_short_cut(const struct short_cut *cut, struct tally_reading *reading)
+FOLDED bool take_short_cut(const struct short_cut *cut, struct tally_reading *reading)
 {
 	if (!cut->now)
 		return false;
@@ -310,8 +310,8 @@ ALWAYS_INLINE bool take_short_cut(const struct short_cut *cut, struct tally_read
 	       (running == enabled);
 }
 
-ALWAYS_INLINE void make_reading(struct tally_counters *counters, size_t line,
-				struct tally_reading *reading)
+FOLDED void make_reading(struct tally_counters *counters, size_t line,
+			 struct tally_reading *reading)
 {
 	if (__builtin_expect(!take_short_cut(&counters->short_cuts.items[line], reading), false))
 		make_any_reading(counters, &counters->plans.lines.items[line], reading);

@@ -6,8 +6,6 @@
 
 #include "kernel/group.h"
 
-#define ALWAYS_INLINE __attribute__((always_inline)) static inline
-
 /* Deals with a read that did not give `expected` bytes. True if trying again has. */
 __attribute__((cold)) bool group_recover(struct kernel_source *kernel,
 					 const struct open_group *group, ssize_t size,
@@ -15,7 +13,7 @@ __attribute__((cold)) bool group_recover(struct kernel_source *kernel,
 bool group_read_in_user_space(struct kernel_source *kernel, const struct open_group *group);
 void group_read_pinned(struct kernel_source *kernel, const struct open_group *group);
 
-ALWAYS_INLINE void group_read_counters(struct kernel_source *kernel, const struct open_group *group)
+FOLDED void group_read_counters(struct kernel_source *kernel, const struct open_group *group)
 {
 	const struct counter *counters = &kernel->counters.items[group->first];
 	struct cell *cells = table_cell(kernel->source.table, group->place, 0);
@@ -31,7 +29,7 @@ ALWAYS_INLINE void group_read_counters(struct kernel_source *kernel, const struc
 			(struct raw_count){ words[first_value + i], words[1], words[2] };
 }
 
-ALWAYS_INLINE void group_read(struct kernel_source *kernel, const struct open_group *group)
+FOLDED void group_read(struct kernel_source *kernel, const struct open_group *group)
 {
 	const struct counter *leader = &kernel->counters.items[group->first];
 
@@ -43,7 +41,7 @@ ALWAYS_INLINE void group_read(struct kernel_source *kernel, const struct open_gr
 		group_read_counters(kernel, group);
 }
 
-ALWAYS_INLINE void kernel_source_read(struct count_source *source)
+FOLDED void kernel_source_read(struct count_source *source)
 {
 	struct kernel_source *kernel = kernel_source_of(source);
 
@@ -52,7 +50,7 @@ ALWAYS_INLINE void kernel_source_read(struct count_source *source)
 }
 
 /* Reads only the group that holds `event`. */
-ALWAYS_INLINE void kernel_source_read_event(struct count_source *source, size_t event)
+FOLDED void kernel_source_read_event(struct count_source *source, size_t event)
 {
 	struct kernel_source *kernel = kernel_source_of(source);
 

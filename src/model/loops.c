@@ -4,8 +4,7 @@
 
 /* The intervals are primes, so as not to fall in step with the program. */
 enum {
-	/* A study costs many rounds, and most ways round are rare. Not so one that comes twice
-	 * running. */
+	/* A study is dear, and most ways round are rare; but not one that comes twice in a row. */
 	ROUNDS_BEFORE_STUDY = 31,
 	ROUNDS_ONCE_REPEATED = 3,
 	/* Whether a load meets a store depends on the data, so one look is not enough. */
@@ -39,8 +38,8 @@ static const struct round *study_of(struct loops *loops, const struct model_para
 				    const struct history *history, const struct loop *loop,
 				    const struct turning *now)
 {
-	uint64_t way = now->progress - loop->last.progress,
-		 mixed = scramble(way + (now->end << 32));
+	uint64_t way = now->progress - loop->last.progress;
+	uint64_t mixed = scramble(way + (now->end << 32));
 	struct round *round = &loops->rounds[mixed / (UINT64_MAX / COUNT_OF(loops->rounds) + 1)];
 	uint32_t hash = (uint32_t)(mixed >> 20);
 

@@ -16,7 +16,7 @@ void memory_run_compound(struct model *model, struct spot at);
 /* Fetches a unit's first steps, and makes their accesses. */
 void memory_run_steps(struct model *model, const uint64_t *entry, size_t step_count);
 
-/* In usual.c: the first two, for a line that has failed its check. Hints are not for these. */
+/* In usual.c: the first two, for a check that has failed, and so for no prefetch. */
 bool model_is_usual(const struct model_options *options);
 void usual_fetch(struct model *model, struct spot at, uint64_t line);
 void usual_use(struct model *model, struct spot at, uint64_t address, unsigned reach,

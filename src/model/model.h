@@ -110,7 +110,8 @@ struct model *model_start(void *memory, const struct model_options *options);
  */
 void model_run(struct model *model, uint64_t *words, size_t count, struct piece_end end);
 
-/* One entry of that piece, step by step; and all that follows its accesses. Both return the next. */
+/* One entry of that piece, step by step; and all that follows its accesses. Both return the next.
+ */
 const uint64_t *model_run_entry(struct model *model, const uint64_t *entry);
 const uint64_t *model_end_entry(struct model *model, const uint64_t *entry);
 

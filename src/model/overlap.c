@@ -20,8 +20,7 @@ static uint64_t ready_at(const struct late_memory *slot, uint64_t where)
 }
 
 /* A load is late if its line is still on its way, or if a late value was stored there. */
-__attribute__((always_inline)) static inline uint64_t ready_for_step(const struct overlap *overlap,
-								     struct moment at)
+FOLDED uint64_t ready_for_step(const struct overlap *overlap, struct moment at)
 {
 	uint64_t ready =
 		ready_in(overlap, moment_step(at)->reads | moment_step(at)->addresses_with);

@@ -39,18 +39,18 @@ FOLDED struct rigging usual_rigging(const struct model *model)
 				 { model->pages.lines, PAGE_SETS - 1, PAGE_WAYS, PAGE_SHIFT } };
 }
 
-/* False, having done nothing, unless its hint shows that it is missing. */
+/* first_level_plainly_lacks() and first_level_fill(), with their shapes as constants. */
 FOLDED bool fill(struct model *model, struct first_level *level, uint64_t line)
 {
 	uint32_t *hint = &level->hints[line / LINE % HINT_COUNT];
-	const struct way *hinted = (void *)((char *)model + *hint);
+	const struct way *hinted = (void *)((char *)&model->nowhere + *hint);
 
 	if (!((hinted->line ^ line) / LINE % HINT_COUNT))
 		return false;
 
 	struct way *way = oldest_of_usual(level->ways + line / LINE % FIRST_SETS * USUAL_WAYS);
 
-	*hint = (uint32_t)((char *)way - (char *)model);
+	*hint = (uint32_t)((char *)way - (char *)&model->nowhere);
 	*way = (struct way){ line, model->next_use };
 	return true;
 }

@@ -29,8 +29,8 @@ static struct unit_slot *slot_of(const uint64_t *entry)
 }
 
 /*
- * The trace shows where to go on, for as long as its branches are settled and no routine begins.
- * A return is settled if its call is on the path. Returns the number of legs.
+ * The trace shows where to go on, until a routine begins or a branch may lead anywhere. A return
+ * does not, if its call is on the path. Returns the number of legs.
  */
 static size_t find_path(const struct model *model, const uint64_t *entry,
 			struct leg legs[LEG_LIMIT])

@@ -8,8 +8,6 @@
 #include "translator/tools/exact/rows.h"
 #include "translator/tools/exact/steering.h"
 
-#define HOT __attribute__((always_inline)) static inline
-
 enum {
 	NEARBY = 1024, /* V8 rebuilds frames within so many bytes, and no stack is smaller */
 	ARC_ACTIONS = ACTION_TOGGLE | ACTION_ZERO_BEFORE | ACTION_DUMP_BEFORE | ACTION_DUMP_AFTER,
@@ -21,7 +19,7 @@ enum occasion_kind {
 	BY_SWITCH,
 };
 
-HOT void copy_clocks(uint64_t *to, const uint64_t *clocks, size_t width)
+FOLDED void copy_clocks(uint64_t *to, const uint64_t *clocks, size_t width)
 {
 #pragma GCC unroll 16
 	for (size_t i = 0; i < width; i++)
@@ -32,8 +30,8 @@ HOT void copy_clocks(uint64_t *to, const uint64_t *clocks, size_t width)
  * The state is stored last, and cleared first, so that no kill can leave a sum counted twice. It
  * chooses the sums by branches, since a store whose address is late holds up the loads behind it.
  */
-HOT void arc_open(struct profiler *profiler, struct arc_row *arc, enum occasion_kind why,
-		  size_t width)
+FOLDED void arc_open(struct profiler *profiler, struct arc_row *arc, enum occasion_kind why,
+		     size_t width)
 {
 	unsigned state = 1U << SUM_NESTED;
 
@@ -54,7 +52,8 @@ HOT void arc_open(struct profiler *profiler, struct arc_row *arc, enum occasion_
 	arc->state = (uint16_t)state;
 }
 
-HOT void arc_add(const struct profiler *profiler, struct arc_row *arc, unsigned sum, size_t width)
+FOLDED void arc_add(const struct profiler *profiler, struct arc_row *arc, unsigned sum,
+		    size_t width)
 {
 	const uint64_t *clocks = profiler->book->clocks;
 
@@ -63,8 +62,8 @@ HOT void arc_add(const struct profiler *profiler, struct arc_row *arc, unsigned 
 		arc_sum(arc, sum, width)[i] += clocks[i] - arc->grains[i];
 }
 
-HOT void arc_close(struct profiler *profiler, struct arc_row *arc, enum occasion_kind why,
-		   size_t width)
+FOLDED void arc_close(struct profiler *profiler, struct arc_row *arc, enum occasion_kind why,
+		      size_t width)
 {
 	unsigned state = arc->state;
 
@@ -86,7 +85,7 @@ HOT void arc_close(struct profiler *profiler, struct arc_row *arc, enum occasion
 }
 
 /* `frame` has all but FRAME_OPENED and `saved`. The call is not counted yet. */
-HOT void frame_push(struct profiler *profiler, struct frame frame, size_t width)
+FOLDED void frame_push(struct profiler *profiler, struct frame frame, size_t width)
 {
 	struct stack *stack = profiler->stack;
 
@@ -100,7 +99,7 @@ HOT void frame_push(struct profiler *profiler, struct frame frame, size_t width)
 }
 
 /* Returns its marks. */
-HOT unsigned frame_pop(struct profiler *profiler, size_t width)
+FOLDED unsigned frame_pop(struct profiler *profiler, size_t width)
 {
 	const struct frame *frame = profiler->stack->top--;
 	unsigned marks = frame->marks;
@@ -112,14 +111,14 @@ HOT unsigned frame_pop(struct profiler *profiler, size_t width)
 	return marks;
 }
 
-HOT void frames_pop_level(struct profiler *profiler, size_t width)
+FOLDED void frames_pop_level(struct profiler *profiler, size_t width)
 {
 	while (frame_pop(profiler, width) & FRAME_JUMPED)
 		;
 }
 
 /* Whether a return leaves just the top level, and its arguments with it, as V8's do. */
-HOT bool level_drops_arguments(const struct frame *top, const struct crossing *crossing)
+FOLDED bool level_drops_arguments(const struct frame *top, const struct crossing *crossing)
 {
 	if (top->return_address != crossing->target || top->slot >= crossing->sp ||
 	    crossing->sp - top->slot > NEARBY)
@@ -129,7 +128,8 @@ HOT bool level_drops_arguments(const struct frame *top, const struct crossing *c
 	return top[-1].slot >= crossing->sp;
 }
 
-HOT void frames_enter(struct profiler *profiler, struct arc_row *arc, uint64_t slot, size_t width)
+FOLDED void frames_enter(struct profiler *profiler, struct arc_row *arc, uint64_t slot,
+			 size_t width)
 {
 	frame_push(profiler,
 		   (struct frame){ slot, arc->return_address, arc, arc->address, arc->gate,
@@ -138,15 +138,15 @@ HOT void frames_enter(struct profiler *profiler, struct arc_row *arc, uint64_t s
 	arc->calls += profiler->is_counting;
 }
 
-HOT void frames_call(struct profiler *profiler, uint32_t gate, uint64_t address, uint64_t slot,
-		     size_t width)
+FOLDED void frames_call(struct profiler *profiler, uint32_t gate, uint64_t address, uint64_t slot,
+			size_t width)
 {
 	frames_enter(profiler, rows_arc(profiler, gate, address), slot, width);
 }
 
 /* An arc is in a level only once, so an endless chain of tail calls needs no more than its code. */
-HOT bool level_has_jump(const struct stack *stack, const struct frame *top,
-			const struct arc_row *arc, uint64_t slot)
+FOLDED bool level_has_jump(const struct stack *stack, const struct frame *top,
+			   const struct arc_row *arc, uint64_t slot)
 {
 	if (!arc->state)
 		return false;
@@ -157,7 +157,7 @@ HOT bool level_has_jump(const struct stack *stack, const struct frame *top,
 	return last->arc == arc && last->slot == slot;
 }
 
-HOT void frame_push_jumped(struct profiler *profiler, struct frame frame, size_t width)
+FOLDED void frame_push_jumped(struct profiler *profiler, struct frame frame, size_t width)
 {
 	const struct stack *stack = profiler->stack;
 	struct arc_row *arc = frame.arc;
@@ -173,7 +173,7 @@ HOT void frame_push_jumped(struct profiler *profiler, struct frame frame, size_t
 }
 
 /* A stub's caller becomes the target's. One that has pushed something goes to the loader. */
-HOT void frames_relay(struct profiler *profiler, uint64_t target, uint64_t sp, size_t width)
+FOLDED void frames_relay(struct profiler *profiler, uint64_t target, uint64_t sp, size_t width)
 {
 	struct frame frame = *profiler->stack->top;
 
@@ -191,7 +191,7 @@ HOT void frames_relay(struct profiler *profiler, uint64_t target, uint64_t sp, s
 }
 
 /* From a top frame that does not relay. */
-HOT void frames_jump(struct profiler *profiler, struct arc_row *arc, size_t width)
+FOLDED void frames_jump(struct profiler *profiler, struct arc_row *arc, size_t width)
 {
 	const struct frame *top = profiler->stack->top;
 

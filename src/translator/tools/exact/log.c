@@ -80,7 +80,7 @@ void take_unusual(struct profiler *profiler, struct crossing *crossing)
 	set_load(crossing, LOAD_NONE);
 }
 
-HOT bool is_due(const struct profiler *profiler, uint64_t trace_head)
+FOLDED bool is_due(const struct profiler *profiler, uint64_t trace_head)
 {
 	return profiler->cursor < profiler->thread->crossing_head &&
 	       profiler->cursor->trace_head <= trace_head;
@@ -93,8 +93,8 @@ __attribute__((noinline)) void log_take_until(struct profiler *profiler, uint64_
 }
 
 /* Any but the one that is `expected` goes the long way. */
-HOT void take_after_block(struct model *model, const uint64_t *next_entry,
-			  enum crossing_kind expected, size_t width)
+FOLDED void take_after_block(struct model *model, const uint64_t *next_entry,
+			     enum crossing_kind expected, size_t width)
 {
 	struct profiler *profiler = profiler_of(model->options.context);
 	const struct frame *top = profiler->stack->top;

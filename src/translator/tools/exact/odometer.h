@@ -32,8 +32,7 @@ struct trip {
 };
 
 /* Adds what lies between two readings. */
-__attribute__((always_inline)) static inline void trip_add(const struct trip *trip, uint64_t from,
-							   uint64_t to, uint64_t *sums)
+FOLDED void trip_add(const struct trip *trip, uint64_t from, uint64_t to, uint64_t *sums)
 {
 	uint64_t distance = to - from;
 

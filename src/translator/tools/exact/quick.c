@@ -7,8 +7,8 @@
 #include "translator/tools/exact/tip.h"
 
 /* Takes the way into a stub that just jumps on, and returns the arc to where; or else NULL. */
-HOT struct arc_row *pass_stub(const struct tip *tip, struct arc_row *stub,
-			      const struct crossing *at)
+FOLDED struct arc_row *pass_stub(const struct tip *tip, struct arc_row *stub,
+				 const struct crossing *at)
 {
 	if (!is_of_kind(at + 1, CROSSING_COMPUTED_JUMP) || at[1].sp != at->sp)
 		return NULL;
@@ -22,7 +22,8 @@ HOT struct arc_row *pass_stub(const struct tip *tip, struct arc_row *stub,
 	return onward;
 }
 
-HOT bool closes_cycle(const struct tip *tip, const struct arc_row *arc, const struct crossing *at)
+FOLDED bool closes_cycle(const struct tip *tip, const struct arc_row *arc,
+			 const struct crossing *at)
 {
 	if (USUALLY(!tip->is_entered[arc->function]))
 		return false;
@@ -32,7 +33,7 @@ HOT bool closes_cycle(const struct tip *tip, const struct arc_row *arc, const st
 
 /* Each of these returns the next crossing to take; or NULL, having done nothing. */
 
-HOT struct crossing *take_call(struct tip *tip, struct crossing *at)
+FOLDED struct crossing *take_call(struct tip *tip, struct crossing *at)
 {
 	struct arc_row *arc = rows_arc(tip->profiler, gate_of_label(at->label), at->target);
 
@@ -46,7 +47,7 @@ HOT struct crossing *take_call(struct tip *tip, struct crossing *at)
 	return at + 1;
 }
 
-HOT struct crossing *take_tail_call(struct tip *tip, struct crossing *at)
+FOLDED struct crossing *take_tail_call(struct tip *tip, struct crossing *at)
 {
 	struct frame *top = tip->top;
 
@@ -75,14 +76,14 @@ __attribute__((noinline)) static void take_other(struct profiler *profiler, stru
 		take_unusual(profiler, at);
 }
 
-HOT void take_long_way(struct tip *tip, struct crossing *at)
+FOLDED void take_long_way(struct tip *tip, struct crossing *at)
 {
 	put_down(tip, reading_at(tip, at));
 	take_other(tip->profiler, at);
 	pick_up(tip);
 }
 
-HOT void take_plain_run(struct tip *tip, struct crossing *at, struct crossing *end)
+FOLDED void take_plain_run(struct tip *tip, struct crossing *at, struct crossing *end)
 {
 	uint32_t end_label = end->label;
 
@@ -116,7 +117,7 @@ HOT void take_plain_run(struct tip *tip, struct crossing *at, struct crossing *e
 }
 
 /* A thread stops at a crossing that has a load noted, so only the last can. */
-HOT void take_run(struct tip *tip, struct crossing *first, struct crossing *end)
+FOLDED void take_run(struct tip *tip, struct crossing *first, struct crossing *end)
 {
 	bool ends_in_load = first < end && end[-1].load;
 

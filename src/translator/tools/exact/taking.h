@@ -11,19 +11,19 @@ struct trip;
 void take_all_lightly(struct profiler *profiler, struct crossing *end);
 void take_by_odometer(struct profiler *profiler, const struct trip *trip, struct crossing *end);
 
-HOT bool is_of_kind(const struct crossing *crossing, enum crossing_kind kind)
+FOLDED bool is_of_kind(const struct crossing *crossing, enum crossing_kind kind)
 {
 	return crossing_kind_of(crossing->label) == kind;
 }
 
-HOT bool returns_to(const struct crossing *crossing, uint64_t slot, uint64_t return_address)
+FOLDED bool returns_to(const struct crossing *crossing, uint64_t slot, uint64_t return_address)
 {
 	return crossing->sp == slot + sizeof(uint64_t) && crossing->target == return_address &&
 	       is_of_kind(crossing, CROSSING_RETURN);
 }
 
 /* False unless it is a tail call, or a stub's jump. */
-HOT bool take_jump(struct profiler *profiler, const struct crossing *crossing, size_t width)
+FOLDED bool take_jump(struct profiler *profiler, const struct crossing *crossing, size_t width)
 {
 	const struct frame *top = profiler->stack->top;
 

@@ -30,29 +30,29 @@ struct tip {
 };
 
 /* A light profile's is the trace's head, whose low bits only ever rise. */
-HOT uint64_t reading_at(const struct tip *tip, const struct crossing *at)
+FOLDED uint64_t reading_at(const struct tip *tip, const struct crossing *at)
 {
 	return tip->is_light ? at->trace_head : ((const uint64_t *)at->trace_head)[-1];
 }
 
-HOT uint64_t steps_of(uint64_t trace_head)
+FOLDED uint64_t steps_of(uint64_t trace_head)
 {
 	return (uint64_t)((int64_t)trace_head >> CLOCK_SHIFT);
 }
 
 /* What an open arc keeps of a reading. */
-HOT uint64_t grains_at(const struct tip *tip, uint64_t reading)
+FOLDED uint64_t grains_at(const struct tip *tip, uint64_t reading)
 {
 	return tip->is_light ? tip->start + steps_of(reading) : reading;
 }
 
-HOT unsigned state_for(const struct tip *tip, unsigned sum)
+FOLDED unsigned state_for(const struct tip *tip, unsigned sum)
 {
 	return 1U << (sum + (tip->is_light ? 0 : BY_READING));
 }
 
-HOT void add_cost(const struct tip *tip, struct arc_row *arc, unsigned sum, uint64_t from,
-		  uint64_t to)
+FOLDED void add_cost(const struct tip *tip, struct arc_row *arc, unsigned sum, uint64_t from,
+		     uint64_t to)
 {
 	if (tip->is_light)
 		*arc_sum(arc, sum, 1) += steps_of(to - from);
@@ -60,7 +60,7 @@ HOT void add_cost(const struct tip *tip, struct arc_row *arc, unsigned sum, uint
 		trip_add(tip->trip, from, to, arc_sum(arc, sum, WIDTH_OF_CACHES));
 }
 
-HOT void count_call(const struct tip *tip, struct arc_row *arc)
+FOLDED void count_call(const struct tip *tip, struct arc_row *arc)
 {
 	arc->calls += tip->is_light || tip->profiler->is_counting;
 }
@@ -75,7 +75,7 @@ static inline void give_clocks(const struct trip *trip, struct arc_row *arc)
 	}
 }
 
-HOT void open_arc(const struct tip *tip, struct arc_row *arc, unsigned state, uint64_t reading)
+FOLDED void open_arc(const struct tip *tip, struct arc_row *arc, unsigned state, uint64_t reading)
 {
 	arc->grains[0] = grains_at(tip, reading);
 	arc->opened_before = tip->profiler->newest_open;
@@ -84,7 +84,7 @@ HOT void open_arc(const struct tip *tip, struct arc_row *arc, unsigned state, ui
 	arc->state = (uint16_t)state;
 }
 
-HOT void finish_frame(const struct tip *tip, struct frame *frame, unsigned marks)
+FOLDED void finish_frame(const struct tip *tip, struct frame *frame, unsigned marks)
 {
 	struct arc_row *arc = frame->arc;
 
@@ -97,7 +97,7 @@ HOT void finish_frame(const struct tip *tip, struct frame *frame, unsigned marks
 	}
 }
 
-HOT void finish_sketches(const struct tip *tip)
+FOLDED void finish_sketches(const struct tip *tip)
 {
 	struct frame *frame = tip->top;
 
@@ -113,7 +113,7 @@ HOT void finish_sketches(const struct tip *tip)
 }
 
 /* Around a use of frames.h. */
-HOT void put_down(const struct tip *tip, uint64_t reading)
+FOLDED void put_down(const struct tip *tip, uint64_t reading)
 {
 	finish_sketches(tip);
 	tip->profiler->stack->top = tip->top;
@@ -125,14 +125,14 @@ HOT void put_down(const struct tip *tip, uint64_t reading)
 	give_clocks(tip->trip, tip->profiler->newest_open);
 }
 
-HOT void pick_up(struct tip *tip)
+FOLDED void pick_up(struct tip *tip)
 {
 	tip->top = tip->profiler->stack->top;
 	tip->last = tip->profiler->stack->last;
 }
 
 /* For an arc that ends at the next crossing. */
-HOT void pass_through(const struct tip *tip, struct arc_row *arc, const struct crossing *at)
+FOLDED void pass_through(const struct tip *tip, struct arc_row *arc, const struct crossing *at)
 {
 	uint64_t from = reading_at(tip, at), to = reading_at(tip, at + 1);
 
@@ -156,8 +156,8 @@ __attribute__((noinline)) static void close_by_clocks(struct profiler *profiler,
 	arc_close(profiler, arc, BY_CROSSING, WIDTH_OF_CACHES);
 }
 
-HOT void add_since_opening(const struct tip *tip, struct arc_row *arc, unsigned sum,
-			   uint64_t reading)
+FOLDED void add_since_opening(const struct tip *tip, struct arc_row *arc, unsigned sum,
+			      uint64_t reading)
 {
 	if (tip->is_light)
 		*arc_sum(arc, sum, 1) += grains_at(tip, reading) - arc->grains[0];
@@ -165,7 +165,7 @@ HOT void add_since_opening(const struct tip *tip, struct arc_row *arc, unsigned 
 		add_cost(tip, arc, sum, arc->grains[0], reading);
 }
 
-HOT void close_arc(const struct tip *tip, struct arc_row *arc, uint64_t reading)
+FOLDED void close_arc(const struct tip *tip, struct arc_row *arc, uint64_t reading)
 {
 	unsigned state = arc->state;
 
@@ -188,7 +188,7 @@ HOT void close_arc(const struct tip *tip, struct arc_row *arc, uint64_t reading)
 	tip->is_entered[arc->function] = false;
 }
 
-HOT bool enters_file(const struct tip *tip, const struct arc_row *arc)
+FOLDED bool enters_file(const struct tip *tip, const struct arc_row *arc)
 {
 	if (USUALLY(tip->is_entered[arc->file]))
 		return false;
@@ -196,8 +196,8 @@ HOT bool enters_file(const struct tip *tip, const struct arc_row *arc)
 }
 
 /* There is room for it. */
-HOT void push(struct tip *tip, struct arc_row *arc, const struct crossing *at,
-	      uint64_t return_address, unsigned marks)
+FOLDED void push(struct tip *tip, struct arc_row *arc, const struct crossing *at,
+		 uint64_t return_address, unsigned marks)
 {
 	struct frame *frame = tip->top + 1;
 
@@ -223,13 +223,13 @@ HOT void push(struct tip *tip, struct arc_row *arc, const struct crossing *at,
 	tip->top = frame;
 }
 
-HOT void end_sketch(const struct tip *tip, const struct frame *frame, uint64_t reading)
+FOLDED void end_sketch(const struct tip *tip, const struct frame *frame, uint64_t reading)
 {
 	add_cost(tip, frame->arc, SUM_OUTERMOST, frame->began, reading);
 	tip->is_entered[frame->arc->function] = false;
 }
 
-HOT void end_frame(const struct tip *tip, const struct frame *frame, uint64_t reading)
+FOLDED void end_frame(const struct tip *tip, const struct frame *frame, uint64_t reading)
 {
 	unsigned marks = frame->marks;
 
@@ -247,7 +247,7 @@ HOT void end_frame(const struct tip *tip, const struct frame *frame, uint64_t re
 		frame->arc->last_frame = frame->saved;
 }
 
-HOT void pop_level(struct tip *tip, const struct crossing *at)
+FOLDED void pop_level(struct tip *tip, const struct crossing *at)
 {
 	if (USUALLY(tip->top->marks == FRAME_SKETCHED)) {
 		end_sketch(tip, tip->top--, reading_at(tip, at));

@@ -1,6 +1,8 @@
 /* The checks of model/checks.h, as code. */
 #include "translator/arch/x86_64/replay/routine.h"
 
+_Static_assert(offsetof(struct model, nowhere.line) == 0, "a hint leads from MODEL to a line");
+
 /* A displacement beside a register is an instruction's own, moved by some pushes at most. */
 static void write_place(struct emitter *out, enum reg to, struct access place)
 {
