@@ -20,7 +20,7 @@ void backlog_fetch(struct model *model, struct spot at, uint64_t line)
 		return;
 
 	uint64_t step = model_step_number(model, at);
-	bool goes_on = (line == model->last_fetch_miss.line + model->code.line_mask + 1) &
+	bool goes_on = model_follows_fetch_miss(model, line, model->code.line_mask + 1) &
 		       (step == model->last_fetch_miss.step);
 
 	model->last_fetch_miss.line = line;

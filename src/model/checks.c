@@ -116,7 +116,7 @@ static size_t find_group(const struct access *accesses, size_t first, size_t end
 	return next;
 }
 
-/* Where neighbouring lines share the only set, their order matters, and hints mix them up. */
+/* Where neighbouring lines share the only set, their order matters. */
 static void add_accesses(struct check_list *checks, struct cache_shape shape,
 			 const struct access *accesses, size_t first, size_t end)
 {

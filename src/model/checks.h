@@ -30,7 +30,7 @@ enum {
 
 	GROUP_LIMIT = 30, /* accesses that one check stands for */
 
-	/* Help takes no more of model.next_use, unless its check always fails. */
+	/* The most that help takes from model.next_use on, unless its check always fails. */
 	TIMES_FOR_HELP = 4 * GROUP_LIMIT,
 };
 

@@ -74,7 +74,7 @@ FOLDED void misses_fetch(struct model *model, const struct rigging *rigging, str
 	const struct depth_cost *cost = &model->parameters->depths[depth_of(missed)];
 	struct fetch_miss *last = &model->last_fetch_miss;
 	uint64_t step = model_step_number(model, at);
-	bool follows = line == last->line + rigging->line;
+	bool follows = model_follows_fetch_miss(model, line, rigging->line);
 	unsigned uncounted = missed & ~(last->missed & -(unsigned)(follows & (step == last->step)));
 
 	*last = (struct fetch_miss){ line, step, missed };

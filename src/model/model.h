@@ -61,8 +61,8 @@ struct model_options {
 };
 
 struct model {
-	struct way nowhere;
-	struct first_level data; /* these two come first, where short code can reach them */
+	struct way nowhere; /* this and the next come first, where short code can reach them */
+	struct first_level data;
 	uint64_t progress;       /* this and the next: at a unit's start */
 	uint64_t issued;   /* ticks that instructions cost in themselves; `counts` has the waits */
 	uint64_t next_use; /* of a first-level line */
@@ -161,6 +161,11 @@ struct spot {
 static inline struct moment model_moment(const struct model *model, struct spot at)
 {
 	return (struct moment){ at.entry, entry_unit(model->options.slots, at.entry), at.position };
+}
+
+static inline bool model_follows_fetch_miss(const struct model *model, uint64_t line, uint32_t size)
+{
+	return line == model->last_fetch_miss.line + size;
 }
 
 static inline void model_tell(struct model *model, struct spot at, enum model_event event,

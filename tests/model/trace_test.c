@@ -191,7 +191,7 @@ TEST(no_count_depends_on_which_others_are_wanted)
 	}
 }
 
-/* Baselines hold these rules to their counts. The sums are what the first release of them gave. */
+/* Baselines hold these rules to their counts. Once released, these sums are never to be edited. */
 TEST(version_1_never_changes)
 {
 	struct model_setup setup = model_setup_usual();

@@ -41,8 +41,7 @@ struct exact_options {
 
 	/* The rest is for exact_run_parts(). Then a thread dumps and zeroes only its own costs. */
 	bool threads_apart;
-	bool only_by_line; /* so a function in a file without lines may have all its own cost at its
-			      start */
+	bool only_by_line; /* a function without lines may have all its own cost at its start */
 	struct symbolizer *symbolizer; /* for finding functions; NULL for one of its own */
 
 	/* Each may be NULL. The program waits for them, unless it has been killed. */

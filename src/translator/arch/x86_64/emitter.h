@@ -51,7 +51,6 @@ enum {
 	GROUP_1_XOR = 6,
 	GROUP_1_CMP = 7,
 	GROUP_2_SHR = 5,
-	GROUP_5_INC = 0,
 	GROUP_5_DEC = 1,
 	GROUP_5_CALL = 2,
 	GROUP_5_JMP = 4,
