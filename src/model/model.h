@@ -63,7 +63,7 @@ struct model_options {
 struct model {
 	struct way nowhere; /* this and the next come first, where short code can reach them */
 	struct first_level data;
-	uint64_t progress;       /* this and the next: at a unit's start */
+	uint64_t progress; /* this and the next: at a unit's start */
 	uint64_t issued;   /* ticks that instructions cost in themselves; `counts` has the waits */
 	uint64_t next_use; /* of a first-level line */
 	char *sums;        /* the listener's: where routines add for it */

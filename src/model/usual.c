@@ -1,4 +1,4 @@
-/* Misses in a model that has every part, the usual caches and no listener. It counts the same. */
+/* Misses in a model that has every part and the usual caches. It counts the same. */
 #include "model/memory.h"
 #include "model/misses.h"
 
@@ -22,7 +22,7 @@ bool model_is_usual(const struct model_options *options)
 {
 	const struct cache_shape *shapes = options->setup.caches;
 
-	return (options->parts & PART_TIME) && !options->listener && !options->modifies_as_store &&
+	return (options->parts & PART_TIME) && !options->modifies_as_store &&
 	       has_shape(shapes[CACHE_I1], FIRST_SETS, USUAL_WAYS, LINE) &&
 	       has_shape(shapes[CACHE_D1], FIRST_SETS, USUAL_WAYS, LINE) &&
 	       has_shape(shapes[CACHE_LL], LAST_SETS, LAST_WAYS, LINE) &&
@@ -33,7 +33,7 @@ bool model_is_usual(const struct model_options *options)
 FOLDED struct rigging usual_rigging(const struct model *model)
 {
 	return (struct rigging){ UINT_MAX,
-				 0,
+				 model->told,
 				 LINE,
 				 { model->last.lines, LAST_SETS - 1, LAST_WAYS, LINE_SHIFT },
 				 { model->pages.lines, PAGE_SETS - 1, PAGE_WAYS, PAGE_SHIFT } };
@@ -71,8 +71,8 @@ __attribute__((noinline)) static void use_far(struct model *model, struct spot a
 {
 	struct rigging rigging = usual_rigging(model);
 
-	misses_count_access(model, &rigging, at, missed, kind & USE_LOADS);
 	misses_wait_far(model, at, line, missed, kind);
+	misses_count_access(model, &rigging, at, missed, kind & USE_LOADS);
 }
 
 void usual_use(struct model *model, struct spot at, uint64_t address, unsigned reach, unsigned kind)
