@@ -58,7 +58,8 @@ def compare_threads(launcher: Command) -> None:
         print("  skipped two threads: there is one CPU")
         return
     busy: list[Command] = [[str(BUILD / "bench" / "bench_busy_threads"), threads] for threads in "12"]
-    one, two, counted_one, counted_two = side_by_side([*busy, *([*launcher, *each] for each in busy)], runs=5)
+    # Many runs, since anything else that wants a CPU spoils one with two threads.
+    one, two, counted_one, counted_two = side_by_side([*busy, *([*launcher, *each] for each in busy)], 15)
     native, counted = 2 * one.wall / two.wall, 2 * counted_one.wall / counted_two.wall
     report("gain from a second thread, times the native gain", counted / native,
            f"{counted:.2f} against {native:.2f}; wall time {counted_two.wall:.2f} s against {two.wall:.2f}",
