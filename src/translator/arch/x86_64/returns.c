@@ -4,15 +4,13 @@
  * a real return goes to what it finds there. That is only a guess: the way back tests for its own
  * return address, and otherwise goes on to the lookup. The program's stack stays as it is natively.
  */
-#include <cpuid.h>
-
+#include "translator/arch/x86_64/host_features.h"
 #include "translator/arch/x86_64/writer.h"
 
 enum {
 	WAY_BACK_COUNT = 256,
 	FRAME_SHIFT = 4,
 	RESTORE_STACK_BYTES = 3,
-	EXTENDED_FEATURE_LEAF = 7,
 };
 
 static int32_t table_offset;
@@ -25,10 +23,7 @@ void returns_start(void)
 /* The place in the table is found with rorx. */
 bool arch_can_pair_calls(void)
 {
-	unsigned eax, ebx, ecx, edx;
-
-	return __get_cpuid_count(EXTENDED_FEATURE_LEAF, 0, &eax, &ebx, &ecx, &edx) &&
-	       (ebx & bit_BMI2);
+	return host_has_extension(bit_BMI2);
 }
 
 void arch_forget_returns(struct thread *thread)

@@ -46,13 +46,10 @@ static unsigned write_fixed_lookup(struct emitter *out, uint64_t address, uint32
 static unsigned write_data_lookup(struct routine *routine, struct access place, uint32_t line)
 {
 	struct emitter *out = &routine->out;
-	struct address hint = IN_MODEL(data.hints);
 
-	hint.index = RAX;
-	hint.shift = 2;
 	write_place(out, RDX, place);
 	write_hint_number(routine, line);
-	emit_access(out, NARROW, OPCODE_LOAD, RAX, hint);
+	emit_access(out, NARROW, OPCODE_LOAD, RAX, indexed(IN_MODEL(data.hints), RAX, 2));
 	emit_access(out, WIDE, OPCODE_SUBTRACT_FROM, RDX, at_sum(MODEL, RAX));
 	emit_arithmetic(out, WIDE, GROUP_1_CMP, RDX, (int32_t)line - place.reach);
 	return CONDITION_NOT_BELOW;

@@ -2,13 +2,6 @@
 #include "model/branches.h"
 #include "translator/arch/x86_64/replay/routine.h"
 
-static struct address indexed(struct address table, enum reg index, uint8_t shift)
-{
-	table.index = index;
-	table.shift = shift;
-	return table;
-}
-
 static struct address at_habit(uint32_t key)
 {
 	return moved_by(IN_MODEL(predictor.habits), key % HABIT_COUNT);

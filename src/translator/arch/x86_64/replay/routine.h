@@ -51,6 +51,13 @@ static inline struct address in_entry(size_t word)
 	return at_register(ENTRY, (int32_t)(word * sizeof(uint64_t)));
 }
 
+static inline struct address indexed(struct address table, enum reg index, uint8_t shift)
+{
+	table.index = index;
+	table.shift = shift;
+	return table;
+}
+
 static inline uint64_t slots_register(const struct model_options *options)
 {
 	unsigned first_bit = (unsigned)__builtin_ctz(options->setup.caches[CACHE_D1].line);

@@ -1,22 +1,14 @@
 /* The code that all routines share: the ways in and out, and to the model's own functions. */
-#include <cpuid.h>
-
 #include "model/branches.h"
+#include "translator/arch/x86_64/host_features.h"
 #include "translator/arch/x86_64/replay/routine.h"
-
-enum {
-	EXTENDED_FEATURE_LEAF = 7
-};
 
 /* With one to spare, they leave the stack aligned for a call. */
 static const enum reg preserved[] = { RAX, MODEL, ENTRY, NEXT_USE, SLOTS, ISSUED, PROGRESS };
 
 bool arch_can_extract_bits(void)
 {
-	unsigned eax, ebx, ecx, edx;
-
-	return __get_cpuid_count(EXTENDED_FEATURE_LEAF, 0, &eax, &ebx, &ecx, &edx) &&
-	       (ebx & bit_BMI);
+	return host_has_extension(bit_BMI);
 }
 
 void write_c_call(struct emitter *out, unsigned how, uintptr_t function)
