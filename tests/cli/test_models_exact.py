@@ -125,12 +125,13 @@ def test_a_string_that_ends_in_a_fatal_fault(tmp_path):
     assert_counts(program, dict(bytes=4096, Dr=64), status=139)
 
 
-# What each turn does, and how many there are.
+# What each turn does, and how many there are. They must outlast some signals even at 64 bytes a cycle.
 STORMS = {
     "long copies": ("strings MIB; rep movsb", 100, dict(bytes=1 << 20)),
     "long fills backwards": ("std; strings 8192; rep stosq", 1000, dict(bytes=65536)),
-    "long scans": ("xor %eax, %eax; strings 65536; repe scasb", 200, dict(bytes=65536)),
-    "comparisons that stop early": ("movb $1, 9999(%rbx); strings 65536; repe cmpsb", 500, dict(bytes=10000)),
+    "long scans": ("xor %eax, %eax; strings 65536; repe scasb", 2000, dict(bytes=65536)),
+    "comparisons that stop early": ("movb $1, 9999(%rbx); strings 65536; repe cmpsb", 10_000,
+                                    dict(bytes=10000)),
     "short strings": ("strings 5; rep movsb; mov $2, %ecx; rep stosq; rep stosb", 100_000, dict(bytes=21)),
     "atomics": ("lock incl (%rbx); xchg %eax, 64(%rbx)", 500_000, dict(atomics=2, Dr=2, Dw=2)),
     "loads that miss": ("sweep load, 9, PAGE", 100_000, dict(Dr=9, D1mr=9)),
