@@ -28,7 +28,7 @@ struct replayer {
 	const void *last_routine;
 	const void *plain_routine; /* it calls run_plainly() */
 	const void *plain_ending;  /* this and the next: the architecture's */
-	const uint8_t *thunks[12];
+	const uint8_t *thunks[12][2];
 };
 
 /* What a routine does in place of the listener's ran(). */

@@ -19,7 +19,9 @@ extern const enum model_event shared_events[SHARED_EVENT_COUNT];
 struct unit_label {
 	uint64_t key;
 	uint32_t next; /* in its hash bucket */
-	uint32_t plain_runs;
+	uint16_t plain_runs;
+	bool may_cross; /* this and the next: in an exact profile */
+	uint8_t crossing_kind;
 	union {
 		uint32_t sites[SHARED_EVENT_COUNT]; /* in a profile; the first is there for its
 						       place */
@@ -27,8 +29,6 @@ struct unit_label {
 			uint32_t site;
 			uint32_t shape;
 			uint64_t distance;
-			bool may_cross;
-			uint8_t crossing_kind;
 		};
 	};
 };

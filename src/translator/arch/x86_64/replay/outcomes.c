@@ -69,7 +69,7 @@ static void write_destination(struct routine *routine)
 		emit_move_constant(&routine->out, RCX, routine->next->signature);
 		return;
 	}
-	emit_load(&routine->out, RAX, in_entry(routine->unit->word_count));
+	emit_load(&routine->out, RAX, at_next_header(routine));
 	emit_access(&routine->out, NARROW, OPCODE_LOAD, RCX,
 		    in_slot(routine->replayer, offsetof(struct unit_slot, signature)));
 }
@@ -136,6 +136,6 @@ void write_outcome(struct routine *routine, const struct leg *leg, bool taken)
 		write_target(routine);
 	if (flow & (FLOW_CALLS | FLOW_RETURNS))
 		write_stack_move(routine, flow & FLOW_CALLS);
-	if (taken && (flow & FLOW_BACKWARD) && (routine->replayer->options->parts & PART_TIME))
+	if (taken && (flow & FLOW_BACKWARD) && keeps_time(routine->replayer))
 		write_turn(routine);
 }

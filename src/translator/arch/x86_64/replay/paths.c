@@ -2,6 +2,10 @@
 #include "model/branches.h"
 #include "translator/arch/x86_64/replay/routine.h"
 
+enum {
+	ROUTINE_ALIGNMENT = 16 /* a whole cache line is no quicker, and takes more memory */
+};
+
 /* All that follows the checks, up to the next entry. */
 static void write_ending(struct routine *routine, const struct leg *leg, bool taken)
 {
@@ -9,10 +13,8 @@ static void write_ending(struct routine *routine, const struct leg *leg, bool ta
 	write_sums(routine, &leg->report);
 }
 
-static void write_way_out(struct routine *routine, const struct leg *leg, bool taken,
-			  const struct owed_sums *owed)
+static void write_way_out(struct routine *routine, const struct leg *leg, bool taken)
 {
-	routine->owed = *owed;
 	write_ending(routine, leg, taken);
 	write_dispatch(routine->replayer, &routine->out);
 }
@@ -22,7 +24,7 @@ static uint8_t *write_way_test(struct routine *routine, bool taken)
 {
 	struct emitter *out = &routine->out;
 
-	emit_load(out, RAX, in_entry(routine->unit->word_count));
+	emit_load(out, RAX, at_next_header(routine));
 	emit_arithmetic_at(out, NARROW, GROUP_1_CMP,
 			   in_slot(routine->replayer, offsetof(struct unit_slot, signature)),
 			   target_signature(unit_end(routine->unit)));
@@ -48,17 +50,18 @@ static void write_open_ending(struct routine *routine, const struct leg *leg,
 
 	routine->unit = leg->unit;
 	routine->next = NULL;
+	routine->owed = *owed;
 	if (leg->unit->flow & FLOW_CONDITIONAL) {
 		uint8_t *as_expected = write_way_test(routine, taken);
 
-		write_way_out(routine, leg, !taken, owed);
+		write_way_out(routine, leg, !taken);
+		routine->owed = *owed;
 		aim_transfer(as_expected, routine->out.at);
 	}
 	if (!leg->next || may_fan_out(routine)) {
-		write_way_out(routine, leg, taken, owed);
+		write_way_out(routine, leg, taken);
 		return;
 	}
-	routine->owed = *owed;
 	write_owed(routine);
 	emit_transfer(&routine->out, OPCODE_JMP, routine->replayer->plain_ending);
 }
@@ -68,7 +71,7 @@ static uint8_t *write_expected_ending(struct routine *routine, const struct leg 
 {
 	const char *slots = (const char *)routine->replayer->options->slots;
 
-	emit_arithmetic_at(&routine->out, WIDE, GROUP_1_CMP, in_entry(leg->unit->word_count),
+	emit_arithmetic_at(&routine->out, WIDE, GROUP_1_CMP, at_next_header(routine),
 			   (int32_t)((const char *)leg->next - slots));
 	emit_transfer(&routine->out, OPCODE_JCC | CONDITION_NOT_EQUAL, routine->out.at);
 
@@ -93,17 +96,17 @@ const void *arch_write_routine(struct replayer *replayer, const struct leg *legs
 		owed[i] = routine.owed;
 		strays[i] = legs[i].next ? write_expected_ending(&routine, &legs[i]) : NULL;
 	}
-	if (last)
+	if (last) {
 		write_owed(&routine);
-	if (last)
 		emit_transfer(&routine.out, OPCODE_JMP,
 			      last->routine == replayer->plain_routine ? start : last->routine);
+	}
 	for (size_t i = count; i-- > 0;) {
 		if (strays[i])
 			aim_transfer(strays[i], routine.out.at);
 		write_open_ending(&routine, &legs[i], &owed[i]);
 	}
-	replayer->end = (uint8_t *)roundup((uintptr_t)routine.out.at, CACHE_LINE);
+	replayer->end = (uint8_t *)roundup((uintptr_t)routine.out.at, ROUTINE_ALIGNMENT);
 	replayer->rare_end = routine.rare.at;
 	return start;
 }

@@ -1,6 +1,10 @@
 /* What a unit always adds, for the model and for its listener. */
 #include "translator/arch/x86_64/replay/routine.h"
 
+enum {
+	NEAR_BYTES = 88 /* past this, an entry's words would need long displacements */
+};
+
 static void write_sum(struct emitter *out, struct address sum, uint64_t amount)
 {
 	if (amount)
@@ -31,9 +35,16 @@ static void write_distance(struct routine *routine)
 	routine->owed.distance = 0;
 }
 
+static void write_step(struct emitter *out, enum reg reg, int32_t *owed)
+{
+	if (*owed)
+		emit_arithmetic(out, WIDE, GROUP_1_ADD, reg, *owed);
+	*owed = 0;
+}
+
 void write_owed(struct routine *routine)
 {
-	const struct owed_sums *owed = &routine->owed;
+	struct owed_sums *owed = &routine->owed;
 
 	if (owed->distance)
 		write_distance(routine);
@@ -42,22 +53,33 @@ void write_owed(struct routine *routine)
 	for (size_t i = 0; i < owed->count; i++)
 		write_sum(&routine->out, at_register(RAX, owed->sums[i].offset),
 			  owed->sums[i].amount);
-	routine->owed.count = 0;
+	owed->count = 0;
+	write_new_time(routine);
+	write_step(&routine->out, ISSUED, &owed->ticks);
+	write_step(&routine->out, PROGRESS, &owed->progress);
+	write_step(&routine->out, ENTRY, &owed->bytes);
+}
+
+/* What a path owes must fit a displacement. */
+static void owe_time(struct routine *routine)
+{
+	const struct unit *unit = routine->unit;
+	int32_t progress = (int32_t)unit_progress(unit, unit->step_count);
+
+	if (progress > INT32_MAX - routine->owed.progress)
+		write_step(&routine->out, PROGRESS, &routine->owed.progress);
+	routine->owed.progress += progress;
+	routine->owed.ticks += (int32_t)unit_share(unit, MODEL_TICKS, unit->step_count);
 }
 
 void write_sums(struct routine *routine, const struct routine_report *report)
 {
 	const struct unit *unit = routine->unit;
-	unsigned parts = routine->replayer->options->parts;
 	struct emitter *out = &routine->out;
 
-	if (parts & PART_TIME) {
-		emit_arithmetic(out, WIDE, GROUP_1_ADD, ISSUED,
-				(int32_t)unit_share(unit, MODEL_TICKS, unit->step_count));
-		emit_arithmetic(out, WIDE, GROUP_1_ADD, PROGRESS,
-				(int32_t)unit_progress(unit, unit->step_count));
-	}
-	if (parts & PART_ACCESSES) {
+	if (keeps_time(routine->replayer))
+		owe_time(routine);
+	if (routine->replayer->options->parts & PART_ACCESSES) {
 		write_sum(out, IN_MODEL(counts[MODEL_LOADS]),
 			  unit_share(unit, MODEL_LOADS, unit->step_count));
 		write_sum(out, IN_MODEL(counts[MODEL_STORES]),
@@ -66,13 +88,15 @@ void write_sums(struct routine *routine, const struct routine_report *report)
 	owe(&routine->owed, report);
 	if (report->leaves_odometer) {
 		write_distance(routine);
-		emit_store(out, in_entry(unit->word_count - 1U), RCX);
+		emit_store(out, in_entry(routine, unit->word_count - 1U), RCX);
 	}
+	if (report->calls_listener)
+		write_help(routine, out, THUNK_LISTEN, 0);
+	routine->owed.bytes = at_next_header(routine).displacement;
 	if (!routine->next || report->then || routine->owed.count > REPORT_SUM_LIMIT)
 		write_owed(routine);
-	if (report->calls_listener)
-		emit_transfer(out, OPCODE_CALL, routine->replayer->thunks[THUNK_LISTEN]);
-	emit_arithmetic(out, WIDE, GROUP_1_ADD, ENTRY, in_entry(unit->word_count).displacement);
+	if (routine->owed.bytes > NEAR_BYTES)
+		write_step(out, ENTRY, &routine->owed.bytes);
 	if (report->then)
-		write_c_call(out, GROUP_5_CALL, (uintptr_t)report->then);
+		write_entry_call(out, (uintptr_t)report->then);
 }
