@@ -20,7 +20,7 @@ void backlog_fetch(struct model *model, struct spot at, uint64_t line)
 		return;
 
 	uint64_t step = model_step_number(model, at);
-	bool goes_on = model_follows_fetch_miss(model, line, model->code.line_mask + 1) &
+	bool goes_on = model_follows_fetch_miss(model, line, model->code.shape.line_mask + 1) &
 		       (step == model->last_fetch_miss.step);
 
 	model->last_fetch_miss.line = line;
@@ -31,7 +31,8 @@ void backlog_fetch(struct model *model, struct spot at, uint64_t line)
 __attribute__((noinline)) void backlog_use(struct model *model, struct spot at, uint64_t address,
 					   unsigned reach, unsigned kind)
 {
-	uint64_t mask = model->data.line_mask, first = alias_apply(model->options.alias, address);
+	uint64_t mask = model->data.shape.line_mask,
+		 first = alias_apply(model->options.alias, address);
 	uint64_t last = (first + reach) & ~mask;
 	bool missed = false;
 
@@ -49,15 +50,11 @@ __attribute__((noinline)) void backlog_use(struct model *model, struct spot at, 
 void backlog_use_missing(struct model *model, struct spot at, uint64_t address, unsigned reach,
 			 unsigned kind)
 {
-	uint64_t mask = model->data.line_mask, line = address & ~mask;
-
-	if ((address & mask) + reach > mask || alias_covers(model->options.alias, address) ||
-	    !first_level_plainly_lacks(&model->data, line)) {
+	if (memory_misses_at_once(model, model->data.shape, address, reach))
+		put_off(model, at, address & ~(uint64_t)model->data.shape.line_mask,
+			kind_of_miss(model, kind), true);
+	else
 		backlog_use(model, at, address, reach, kind);
-		return;
-	}
-	first_level_fill(&model->data, line, model->next_use++);
-	put_off(model, at, line, kind_of_miss(model, kind), true);
 }
 
 static inline bool misses_last(const struct lru *last, uint64_t line, uint64_t line_mask)
@@ -71,8 +68,9 @@ static inline bool misses_last(const struct lru *last, uint64_t line, uint64_t l
 
 uint64_t model_take_backlog(struct model *model)
 {
-	const uint32_t masks[MISS_KIND_COUNT] = { model->code.line_mask, model->data.line_mask,
-						  model->data.line_mask };
+	const uint32_t masks[MISS_KIND_COUNT] = { model->code.shape.line_mask,
+						  model->data.shape.line_mask,
+						  model->data.shape.line_mask };
 	const struct lru last = model->last;
 	struct backlog *backlog = &model->backlog;
 	uint64_t odometer = backlog->odometer;

@@ -1,12 +1,13 @@
 #include "model/branches.h"
 
-__attribute__((noinline)) static void mispredict_in_full(struct model *model, const uint64_t *entry)
+__attribute__((noinline)) static void mispredict_in_full(struct model *model, const uint64_t *entry,
+							 bool may_wait)
 {
 	struct spot at = { entry, entry_unit(model->options.slots, entry)->step_count - 1U };
 	uint64_t ticks = model->parameters->misprediction;
 
 	model_count(model, at, MODEL_BRANCH_MISSES, 1);
-	if (overlap_is_busy(&model->overlap, model_clock(model))) {
+	if (may_wait) {
 		struct occasion now = model_occasion(model, at);
 
 		ticks += overlap_branch(&model->overlap, &now);
@@ -17,8 +18,10 @@ __attribute__((noinline)) static void mispredict_in_full(struct model *model, co
 /* Looking at the unit would often miss the host's caches. */
 void branches_mispredict(struct model *model, const uint64_t *entry)
 {
-	if (model->told || overlap_is_busy(&model->overlap, model_clock(model))) {
-		mispredict_in_full(model, entry);
+	bool may_wait = overlap_is_busy(&model->overlap, model_clock(model));
+
+	if (model->told || may_wait) {
+		mispredict_in_full(model, entry, may_wait);
 		return;
 	}
 	model->counts[MODEL_BRANCH_MISSES]++;

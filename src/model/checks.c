@@ -25,9 +25,15 @@ static uint32_t three_bytes(size_t low, size_t middle, size_t high)
 		    (uint8_t)(argument >> 8), argument >> 16);                                   \
 	}
 
-DEFINE_HELP(help, memory_fetch, memory_use)
+DEFINE_HELP(help, memory_fetch, memory_use_missing)
 DEFINE_HELP(help_usual, usual_fetch, usual_use)
 DEFINE_HELP(help_backlog, backlog_fetch, backlog_use_missing)
+
+static void help_hint(struct model *model, const uint64_t *entry, uint32_t argument,
+		      uint64_t address)
+{
+	memory_use(model, (struct spot){ entry, (uint8_t)argument }, address, 0, USE_HINTS);
+}
 
 /* Those that have hit already only hit again. */
 static void help_group(struct model *model, const uint64_t *entry, uint32_t argument,
@@ -52,9 +58,9 @@ static void help_compound(struct model *model, const uint64_t *entry, uint32_t p
 check_helper *check_helper_for(const struct model_options *options, enum check_help help)
 {
 	static check_helper *const helpers[][HELP_COUNT] = {
-		{ help_fetch, help_access, help_access, help_group, help_compound },
-		{ help_usual_fetch, help_usual_access, help_access, help_group, help_compound },
-		{ help_backlog_fetch, help_backlog_access, help_access, help_group, help_compound },
+		{ help_fetch, help_access, help_hint, help_group, help_compound },
+		{ help_usual_fetch, help_usual_access, help_hint, help_group, help_compound },
+		{ help_backlog_fetch, help_backlog_access, help_hint, help_group, help_compound },
 	};
 
 	return helpers[model_wants_backlog(options) ? 2 : model_is_usual(options)][help];

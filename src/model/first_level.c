@@ -5,11 +5,7 @@ void first_level_start(struct first_level *level, struct way *nowhere, struct wa
 {
 	level->nowhere = nowhere;
 	level->ways = ways;
-	level->set_mask = shape.size / shape.line / shape.ways - 1;
-	level->way_count = shape.ways;
-	level->line_shift = (unsigned)__builtin_ctz(shape.line);
-	level->line_mask = shape.line - 1;
-	level->is_usual = shape.ways == USUAL_WAYS && level->set_mask < HINT_COUNT;
+	level->shape = first_shape_of(shape);
 	*nowhere = (struct way){ NO_LINE };
 	for (size_t i = 0; i < shape.size / shape.line; i++)
 		ways[i] = *nowhere;
@@ -27,14 +23,15 @@ static struct way *oldest_way(struct way *set, size_t count)
 __attribute__((noinline)) bool first_level_search(struct first_level *level, uint64_t line,
 						  uint64_t now)
 {
-	struct way *set = first_level_set(level, line);
+	size_t count = level->shape.way_count;
+	struct way *set = level->ways + first_set_number(level->shape, line) * count, *way = set;
 
-	for (struct way *way = set; way < set + level->way_count; way++) {
-		if (way->line == line) {
-			first_level_put(level, way, line, now);
-			return true;
-		}
-	}
-	first_level_put(level, oldest_way(set, level->way_count), line, now);
-	return false;
+	while (way < set + count && way->line != line)
+		way++;
+
+	bool hits = way < set + count;
+
+	first_level_put(level, first_hint_number(level->shape, line),
+			hits ? way : oldest_way(set, count), (struct way){ line, now });
+	return hits;
 }

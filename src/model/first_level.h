@@ -20,16 +20,30 @@ struct way {
 	uint64_t used_at;
 };
 
-struct first_level {
-	struct way *nowhere; /* it never has a line, and so stands for no hint */
-	struct way *ways;
+/* Code that is given this as a constant is much shorter. */
+struct first_shape {
 	uint32_t set_mask;
 	uint32_t way_count;
 	unsigned line_shift;
 	uint32_t line_mask;
-	bool is_usual;              /* it has USUAL_WAYS, and lines that share a hint share a set */
+	bool is_usual; /* it has USUAL_WAYS, and lines that share a hint share a set */
+};
+
+struct first_level {
+	struct way *nowhere; /* it never has a line, and so stands for no hint */
+	struct way *ways;
+	struct first_shape shape;
 	uint32_t hints[HINT_COUNT]; /* in bytes, from `nowhere` */
 };
+
+FOLDED struct first_shape first_shape_of(struct cache_shape shape)
+{
+	uint32_t sets = shape.size / shape.line / shape.ways;
+
+	return (struct first_shape){ sets - 1, shape.ways, (unsigned)__builtin_ctz(shape.line),
+				     shape.line - 1,
+				     shape.ways == USUAL_WAYS && sets <= HINT_COUNT };
+}
 
 static inline size_t first_level_size(struct cache_shape shape)
 {
@@ -43,21 +57,26 @@ void first_level_start(struct first_level *level, struct way *nowhere, struct wa
 /* Uses the line, whatever its hint says. */
 bool first_level_search(struct first_level *level, uint64_t line, uint64_t now);
 
-static inline struct way *first_level_set(const struct first_level *level, uint64_t line)
+static inline size_t first_set_number(struct first_shape shape, uint64_t line)
 {
-	return level->ways + (line >> level->line_shift & level->set_mask) * level->way_count;
+	return line >> shape.line_shift & shape.set_mask;
 }
 
-static inline uint32_t *first_level_hint(struct first_level *level, uint64_t line)
+static inline size_t first_hint_number(struct first_shape shape, uint64_t line)
 {
-	return &level->hints[(line >> level->line_shift) % HINT_COUNT];
+	return (line >> shape.line_shift) % HINT_COUNT;
 }
 
-static inline void first_level_put(struct first_level *level, struct way *way, uint64_t line,
-				   uint64_t now)
+static inline struct way *first_level_hinted(const struct first_level *level, size_t hint)
 {
-	*first_level_hint(level, line) = (uint32_t)((char *)way - (char *)level->nowhere);
-	*way = (struct way){ line, now };
+	return (void *)((char *)level->nowhere + level->hints[hint]);
+}
+
+static inline void first_level_put(struct first_level *level, size_t hint, struct way *way,
+				   struct way use)
+{
+	level->hints[hint] = (uint32_t)((char *)way - (char *)level->nowhere);
+	*way = use;
 }
 
 /* Each time has its way below it, so that no branch is needed. Pairs are compared side by side. */
@@ -75,34 +94,27 @@ static inline struct way *oldest_of_usual(struct way *set)
 	return &set[MIN(low, high) % USUAL_WAYS];
 }
 
-static inline struct way *first_level_hinted(struct first_level *level, uint64_t line)
-{
-	return (void *)((char *)level->nowhere + *first_level_hint(level, line));
-}
-
 /*
- * Whether the cache is usual, and its hint alone shows that it lacks the line. Of the lines that
- * share a hint, it is to the newest. Once that has gone, so have the others.
+ * Takes the line in, if the cache is usual and the hint alone shows that it is missing. Of the
+ * lines that share a hint, it is to the newest. Once that has gone, so have the others.
  */
-static inline bool first_level_plainly_lacks(struct first_level *level, uint64_t line)
+FOLDED bool first_level_misses_at_once(struct first_level *level, struct first_shape shape,
+				       uint64_t line, uint64_t now)
 {
-	uint64_t found = first_level_hinted(level, line)->line;
+	size_t hint = first_hint_number(shape, line);
+	struct way *set = level->ways + first_set_number(shape, line) * USUAL_WAYS;
 
-	return ((found ^ line) >> level->line_shift) % HINT_COUNT && level->is_usual;
-}
-
-/* For such a line. */
-static inline void first_level_fill(struct first_level *level, uint64_t line, uint64_t now)
-{
-	struct way *set = level->ways + (line >> level->line_shift & level->set_mask) * USUAL_WAYS;
-
-	first_level_put(level, oldest_of_usual(set), line, now);
+	if (!first_hint_number(shape, first_level_hinted(level, hint)->line ^ line) ||
+	    !shape.is_usual)
+		return false;
+	first_level_put(level, hint, oldest_of_usual(set), (struct way){ line, now });
+	return true;
 }
 
 /* Uses the line if it is in the way of its hint. Times start at 1, and rise with each use. */
 static inline bool first_level_hits_at_once(struct first_level *level, uint64_t line, uint64_t now)
 {
-	struct way *way = first_level_hinted(level, line);
+	struct way *way = first_level_hinted(level, first_hint_number(level->shape, line));
 
 	if (way->line != line)
 		return false;
@@ -113,10 +125,7 @@ static inline bool first_level_hits_at_once(struct first_level *level, uint64_t 
 /* Uses it in any case. True on a hit. */
 FOLDED bool first_level_touch(struct first_level *level, uint64_t line, uint64_t now)
 {
-	if (first_level_hits_at_once(level, line, now))
-		return true;
-	if (!first_level_plainly_lacks(level, line))
-		return first_level_search(level, line, now);
-	first_level_fill(level, line, now);
-	return false;
+	return first_level_hits_at_once(level, line, now) ||
+	       (!first_level_misses_at_once(level, level->shape, line, now) &&
+		first_level_search(level, line, now));
 }

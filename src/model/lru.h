@@ -43,14 +43,45 @@ static inline uint64_t *lru_older(const struct lru *level, uint64_t address)
 	return level->lines + level->set_mask + 1 + lru_set_of(level, address) * (level->ways - 1);
 }
 
+/*
+ * The older ways are seldom in the host's caches. This fetches the rest of the set's, and those of
+ * the next sets, since programs tend to go on to the next lines. Unless it is folded in, gcc takes
+ * it to do nothing.
+ */
+FOLDED void lru_expect_neighbours(const struct lru *level, uint64_t address)
+{
+	enum {
+		HOST_LINE = 64,
+		LINES_AHEAD = 5,
+	};
+
+#pragma GCC unroll 8
+	for (uintptr_t ahead = 1; ahead <= LINES_AHEAD; ahead++)
+		__builtin_prefetch(
+			(const void *)((uintptr_t)lru_older(level, address) + ahead * HOST_LINE));
+}
+
+/* As it lies in a way, with a note of 0. */
+static inline uint64_t lru_line(const struct lru *level, uint64_t address)
+{
+	return ((address >> level->line_shift) + 1) << LRU_NOTE_BITS;
+}
+
+/* If so, a touch would change nothing. */
+static inline bool lru_is_newest(const struct lru *level, uint64_t address)
+{
+	return !((*lru_newest(level, address) ^ lru_line(level, address)) >> LRU_NOTE_BITS);
+}
+
 /* True on a hit. Either way the line is now the newest of its set; a new one's note is 0. */
 static inline bool lru_touch(const struct lru *level, uint64_t address)
 {
-	uint64_t wanted = ((address >> level->line_shift) + 1) << LRU_NOTE_BITS;
+	uint64_t wanted = lru_line(level, address);
 	uint64_t *newest = lru_newest(level, address), moving = *newest;
 
-	if (!((moving ^ wanted) >> LRU_NOTE_BITS))
+	if (lru_is_newest(level, address))
 		return true;
+	lru_expect_neighbours(level, address);
 	for (uint64_t *way = lru_older(level, address), *end = way + level->ways - 1;
 	     way < end && moving; way++) {
 		uint64_t older = *way;

@@ -4,28 +4,22 @@
 
 FOLDED struct rigging rigging_of(const struct model *model, const struct first_level *first)
 {
-	return (struct rigging){ model->options.parts, model->told, first->line_mask + 1,
-				 model->last, model->pages };
+	return (struct rigging){ model->options.parts, first->shape, model->last, model->pages };
 }
 
 __attribute__((noinline)) void memory_fetch(struct model *model, struct spot at, uint64_t line)
 {
-	if (first_level_hits_at_once(&model->code, line, model->next_use++))
-		return;
-	if (model->has_backlog) {
-		backlog_fetch(model, at, line);
-		return;
-	}
-
 	struct rigging rigging = rigging_of(model, &model->code);
 
-	if (!first_level_touch(&model->code, line, model->next_use++))
+	if (model->has_backlog)
+		backlog_fetch(model, at, line);
+	else if (!first_level_touch(&model->code, line, model->next_use++))
 		misses_fetch(model, &rigging, at, line);
 }
 
 static bool is_foreseen(struct model *model, struct moment at, uint64_t line)
 {
-	uint64_t size = model->data.line_mask + 1U;
+	uint64_t size = model->data.shape.line_mask + 1U;
 	bool strided = streams_see_stride(&model->streams, moment_pc(at), line, size,
 					  model->parameters->longest_stride);
 
@@ -51,8 +45,8 @@ static uint64_t far_miss_ticks(struct model *model, struct spot at, uint64_t lin
 	return wait;
 }
 
-void misses_wait_far(struct model *model, struct spot at, uint64_t line, unsigned missed,
-		     unsigned kind)
+__attribute__((noinline)) void misses_wait_far(struct model *model, struct spot at, uint64_t line,
+					       unsigned missed, unsigned kind)
 {
 	model_count(model, at, MODEL_TICKS,
 		    far_miss_ticks(model, at, line, missed, kind & USE_LOADS));
@@ -63,26 +57,12 @@ void misses_wait_far(struct model *model, struct spot at, uint64_t line, unsigne
 	}
 }
 
-FOLDED unsigned use_line(struct model *model, const struct rigging *rigging, struct spot at,
-			 uint64_t line, unsigned kind)
-{
-	if (first_level_touch(&model->data, line, model->next_use++))
-		return 0;
-
-	unsigned missed = misses_find_data(model, rigging, line);
-
-	if ((rigging->parts & PART_TIME) && missed == MISSED_FIRST)
-		misses_wait_near(model, rigging, at, line);
-	else if (rigging->parts & PART_TIME)
-		misses_wait_far(model, at, line, missed, kind);
-	return missed;
-}
-
 __attribute__((noinline)) static void use_lines(struct model *model, struct spot at,
 						uint64_t address, unsigned reach, unsigned kind)
 {
 	struct rigging rigging = rigging_of(model, &model->data);
-	uint64_t mask = model->data.line_mask, first = alias_apply(model->options.alias, address);
+	uint64_t mask = model->data.shape.line_mask,
+		 first = alias_apply(model->options.alias, address);
 	unsigned missed = 0;
 
 	if (kind == USE_HINTS) {
@@ -90,23 +70,37 @@ __attribute__((noinline)) static void use_lines(struct model *model, struct spot
 		return;
 	}
 	for (uint64_t line = first & ~mask;; line += mask + 1) {
-		missed |= use_line(model, &rigging, at, line, kind);
+		if (!first_level_touch(&model->data, line, model->next_use++))
+			missed |= misses_take_data(model, &rigging, at, line, kind);
 		if (line == ((first + reach) & ~mask))
 			break;
 	}
 	if (missed)
-		misses_count_access(model, &rigging, at, missed, model_misses_as_load(model, kind));
+		misses_count_access(model, at, missed, model_misses_as_load(model, kind));
 }
 
 /* No line that is aliased is ever in a cache. A first line that hits may as well hit twice. */
 __attribute__((noinline)) void memory_use(struct model *model, struct spot at, uint64_t address,
 					  unsigned reach, unsigned kind)
 {
-	uint64_t mask = model->data.line_mask;
+	uint64_t mask = model->data.shape.line_mask;
 
 	if (kind != USE_HINTS && reach <= mask &&
 	    first_level_hits_at_once(&model->data, address & ~mask, model->next_use++) &&
 	    first_level_hits_at_once(&model->data, (address + reach) & ~mask, model->next_use++))
 		return;
 	(model->has_backlog ? backlog_use : use_lines)(model, at, address, reach, kind);
+}
+
+void memory_use_missing(struct model *model, struct spot at, uint64_t address, unsigned reach,
+			unsigned kind)
+{
+	struct rigging rigging = rigging_of(model, &model->data);
+	uint64_t line = address & ~(uint64_t)rigging.first.line_mask;
+
+	if (memory_misses_at_once(model, rigging.first, address, reach))
+		misses_count_access(model, at, misses_take_data(model, &rigging, at, line, kind),
+				    model_misses_as_load(model, kind));
+	else
+		memory_use(model, at, address, reach, kind);
 }

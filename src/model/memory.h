@@ -10,6 +10,10 @@ void memory_fetch(struct model *model, struct spot at, uint64_t line);
 void memory_use(struct model *model, struct spot at, uint64_t address, unsigned reach,
 		unsigned kind);
 
+/* The same for one that is no hint, and quicker where a miss is likely. */
+void memory_use_missing(struct model *model, struct spot at, uint64_t address, unsigned reach,
+			unsigned kind);
+
 /* In steps.c. A gather, or as much of a step that repeats as its words say. */
 void memory_run_compound(struct model *model, struct spot at);
 
@@ -30,6 +34,16 @@ void backlog_use(struct model *model, struct spot at, uint64_t address, unsigned
 /* The same, and quicker where a miss is likely. */
 void backlog_use_missing(struct model *model, struct spot at, uint64_t address, unsigned reach,
 			 unsigned kind);
+
+/* If it is plain that the access lies in one line, and that this is missing, it is taken in. */
+FOLDED bool memory_misses_at_once(struct model *model, struct first_shape shape, uint64_t address,
+				  unsigned reach)
+{
+	uint64_t mask = shape.line_mask;
+
+	return (address & mask) + reach <= mask && !alias_covers(model->options.alias, address) &&
+	       first_level_misses_at_once(&model->data, shape, address & ~mask, model->next_use++);
+}
 
 static inline uint64_t model_step_number(const struct model *model, struct spot at)
 {

@@ -12,7 +12,7 @@ static bool has(const struct model *model, enum model_part part)
 static void run_strings(struct model *model, struct spot at, uint64_t bytes, bool backwards)
 {
 	const struct unit *unit = entry_unit(model->options.slots, at.entry);
-	uint64_t mask = model->data.line_mask, loads = 0, stores = 0;
+	uint64_t mask = model->data.shape.line_mask, loads = 0, stores = 0;
 
 	for (uint64_t done = 0; done <= bytes + mask; done += mask + 1) {
 		step_for_each_access(access, unit, at.position) {
@@ -82,7 +82,7 @@ void memory_run_compound(struct model *model, struct spot at)
 void memory_run_steps(struct model *model, const uint64_t *entry, size_t step_count)
 {
 	const struct unit *unit = entry_unit(model->options.slots, entry);
-	uint64_t mask = model->code.line_mask;
+	uint64_t mask = model->code.shape.line_mask;
 	uint64_t line = has(model, PART_CODE) ? unit->pc & ~mask : UINT64_MAX;
 
 	for (struct spot at = { entry }; at.position < step_count; at.position++) {

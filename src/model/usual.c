@@ -1,5 +1,4 @@
 /* Misses in a model that has every part and the usual caches. It counts the same. */
-#include "model/memory.h"
 #include "model/misses.h"
 
 enum {
@@ -33,26 +32,10 @@ bool model_is_usual(const struct model_options *options)
 FOLDED struct rigging usual_rigging(const struct model *model)
 {
 	return (struct rigging){ UINT_MAX,
-				 model->told,
-				 LINE,
+				 first_shape_of((struct cache_shape){
+					 FIRST_SETS * USUAL_WAYS * LINE, USUAL_WAYS, LINE }),
 				 { model->last.lines, LAST_SETS - 1, LAST_WAYS, LINE_SHIFT },
 				 { model->pages.lines, PAGE_SETS - 1, PAGE_WAYS, PAGE_SHIFT } };
-}
-
-/* first_level_plainly_lacks() and first_level_fill(), with their shapes as constants. */
-FOLDED bool fill(struct model *model, struct first_level *level, uint64_t line)
-{
-	uint32_t *hint = &level->hints[line / LINE % HINT_COUNT];
-	const struct way *hinted = (void *)((char *)&model->nowhere + *hint);
-
-	if (!((hinted->line ^ line) / LINE % HINT_COUNT))
-		return false;
-
-	struct way *way = oldest_of_usual(level->ways + line / LINE % FIRST_SETS * USUAL_WAYS);
-
-	*hint = (uint32_t)((char *)way - (char *)&model->nowhere);
-	*way = (struct way){ line, model->next_use };
-	return true;
 }
 
 void usual_fetch(struct model *model, struct spot at, uint64_t line)
@@ -60,39 +43,35 @@ void usual_fetch(struct model *model, struct spot at, uint64_t line)
 	struct rigging rigging = usual_rigging(model);
 
 	__builtin_prefetch(lru_newest(&rigging.last, line));
-	if (fill(model, &model->code, line))
+	if (first_level_misses_at_once(&model->code, rigging.first, line, model->next_use))
 		misses_fetch(model, &rigging, at, line);
 	else
 		memory_fetch(model, at, line);
 }
 
-__attribute__((noinline)) static void use_far(struct model *model, struct spot at, uint64_t line,
-					      unsigned missed, unsigned kind)
+__attribute__((noinline, flatten)) static void take_line(struct model *model, struct spot at,
+							 uint64_t line, unsigned kind)
 {
 	struct rigging rigging = usual_rigging(model);
 
-	misses_wait_far(model, at, line, missed, kind);
-	misses_count_access(model, &rigging, at, missed, kind & USE_LOADS);
+	misses_count_access(model, at, misses_take_data(model, &rigging, at, line, kind),
+			    kind & USE_LOADS);
 }
 
+/* Most misses change no other cache. With no listener, those call nothing, and so save nothing. */
 void usual_use(struct model *model, struct spot at, uint64_t address, unsigned reach, unsigned kind)
 {
 	struct rigging rigging = usual_rigging(model);
 	uint64_t line = address - address % LINE;
 
-	__builtin_prefetch(lru_newest(&rigging.last, line));
-	if (address % LINE + reach >= LINE || alias_covers(model->options.alias, address) ||
-	    !fill(model, &model->data, line)) {
+	if (!memory_misses_at_once(model, rigging.first, address, reach)) {
 		memory_use(model, at, address, reach, kind);
-		return;
+	} else if (model->told || !lru_is_newest(&rigging.last, line) ||
+		   !is_in_middle(model, &rigging.last, line) ||
+		   !lru_is_newest(&rigging.pages, line)) {
+		take_line(model, at, line, kind);
+	} else {
+		misses_wait_near(model, &rigging, at, line);
+		misses_count_access(model, at, MISSED_FIRST, kind & USE_LOADS);
 	}
-
-	unsigned missed = misses_find_data(model, &rigging, line);
-
-	if (missed != MISSED_FIRST) {
-		use_far(model, at, line, missed, kind);
-		return;
-	}
-	misses_wait_near(model, &rigging, at, line);
-	misses_count_access(model, &rigging, at, missed, kind & USE_LOADS);
 }
