@@ -30,7 +30,9 @@ struct loops {
 		uint64_t earlier_place; /* where the round before began, or else last.place */
 		uint64_t earlier_progress;
 		uint32_t backlog; /* ticks that the chain lags behind */
-		uint32_t easy_rounds;
+		uint8_t easy_rounds;
+		uint8_t naps_in_a_row; /* since it last waited */
+		uint16_t napped;       /* turns, until the first round after them */
 	} seen[LOOP_COUNT];
 	struct round {
 		uint32_t hash;

@@ -165,6 +165,27 @@ TEST(returns_are_foreseen_to_the_stack_s_depth)
 	free(predictor);
 }
 
+/* No round waits, since no turn follows another closely. These are version 1's naps, for good. */
+TEST(a_loop_that_never_waits_is_watched_less_and_less)
+{
+	static const size_t naps[] = { 251, 509, 1021, 2039, 4093, 4093 };
+	struct loops *loops = zeroes(sizeof(*loops));
+	struct turning now = { .end = 0x401000 };
+
+	for (size_t i = 0; i < 8 * COUNT_OF(naps); i++) {
+		for (size_t turn = 0; turn < 16; turn++) {
+			assert_true(loops_are_watching(loops, now.end));
+			now.progress += (uint64_t)2 * ROUND_LIMIT * STEP_PROGRESS;
+			assert_int_equal(loops_turn(loops, loop_index(now.end), model_parameters(1),
+						    NULL, &now),
+					 0);
+		}
+		for (size_t turn = 0; turn < naps[i / 8]; turn++)
+			assert_false(loops_are_watching(loops, now.end));
+	}
+	free(loops);
+}
+
 /* The regions are far apart by round numbers, as a program's stack and heap are. */
 TEST(a_page_is_fresh_until_it_is_touched)
 {
@@ -224,5 +245,6 @@ RUN_TESTS(cmocka_unit_test(both_kinds_of_cache_are_lru), cmocka_unit_test(shapes
 	  cmocka_unit_test(the_end_of_a_loop_is_missed_only_if_it_is_long),
 	  cmocka_unit_test(four_targets),
 	  cmocka_unit_test(returns_are_foreseen_to_the_stack_s_depth),
+	  cmocka_unit_test(a_loop_that_never_waits_is_watched_less_and_less),
 	  cmocka_unit_test(a_page_is_fresh_until_it_is_touched),
 	  cmocka_unit_test(streams_are_told_from_scattered_lines))
