@@ -1,6 +1,7 @@
 #include "model/chains.h"
 
 #include "model/hash.h"
+#include "model/store_queue.h"
 
 /* Each store instruction gets a lane of its own, after the registers'. */
 enum {
@@ -14,11 +15,16 @@ enum {
 struct link {
 	const struct unit_step *step;
 	bool loads;
+	bool stalls;        /* the store that it takes from has only some of its bytes */
 	uint8_t takes_from; /* this and the next: a store's lane, or NO_STORE */
 	uint8_t stores_to;
 };
 
 struct study {
+	const struct model_parameters *parameters;
+	uint32_t steps_read; /* before the present entry, of both rounds */
+	uint32_t stall_count;
+	struct store_queue queue;
 	struct store {
 		uint64_t pc;
 		uint64_t address; /* its latest, unless another has gone there since */
@@ -65,15 +71,34 @@ static uint8_t lane_for(struct study *study, uint64_t pc)
 	return (uint8_t)study->store_count++;
 }
 
-static uint8_t note_store(struct study *study, uint64_t pc, uint64_t address)
+static uint8_t note_store(struct study *study, struct moment at, const struct access *access)
 {
-	uint8_t earlier = store_at(study, address), lane = lane_for(study, pc);
+	uint64_t address = entry_address(at.entry, access);
+	uint8_t earlier = store_at(study, address), lane = lane_for(study, moment_pc(at));
 
 	if (earlier != NO_STORE && earlier != lane)
 		set_address(study, earlier, 0);
 	if (lane != NO_STORE)
 		set_address(study, lane, address);
+	store_queue_add(&study->queue,
+			(struct queued_store){ address, study->steps_read + access->position,
+					       access->reach, lane });
 	return lane;
+}
+
+static void note_load(struct study *study, struct link *link, struct moment at,
+		      const struct access *access)
+{
+	uint64_t address = entry_address(at.entry, access);
+	uint32_t step = study->steps_read + access->position;
+	const struct queued_store *queued =
+		store_queue_find(&study->queue, address, access->reach,
+				 step - MIN(step, study->parameters->store_lifetime));
+
+	link->loads = true;
+	link->takes_from = queued ? queued->label : store_at(study, address);
+	link->stalls = queued && !queued_store_has_all(queued, address, access->reach);
+	study->stall_count += link->stalls;
 }
 
 /* How many of an entry's steps there is room for, after `done` others. */
@@ -85,17 +110,17 @@ static size_t steps_to_read(struct moment at, size_t done)
 static void note_stores(struct study *study, const struct history *history, uint64_t place,
 			uint64_t end)
 {
-	for (size_t done = 0; place < end;) {
+	while (place < end) {
 		struct moment at = history_moment(history, place);
-		size_t count = steps_to_read(at, done);
+		size_t count = steps_to_read(at, study->steps_read);
 
 		for (const struct access *access = unit_accesses(at.unit);
 		     access < step_accesses(at.unit, count); access++) {
 			at.position = access->position;
 			if (access->kind & USE_STORES)
-				note_store(study, moment_pc(at), entry_address(at.entry, access));
+				note_store(study, at, access);
 		}
-		done += count;
+		study->steps_read += (uint32_t)count;
 		place += at.unit->word_count;
 	}
 }
@@ -106,20 +131,18 @@ static void add_links(struct study *study, struct moment at)
 	size_t count = steps_to_read(at, study->link_count);
 
 	for (size_t i = 0; i < count; i++)
-		links[i] = (struct link){ &at.unit->steps[i], false, NO_STORE, NO_STORE };
+		links[i] = (struct link){ &at.unit->steps[i], false, false, NO_STORE, NO_STORE };
 	for (const struct access *access = unit_accesses(at.unit);
 	     access < step_accesses(at.unit, count); access++) {
-		uint64_t address = entry_address(at.entry, access);
 		struct link *link = &links[at.position = access->position];
 
-		if (access->kind & USE_LOADS) {
-			link->loads = true;
-			link->takes_from = store_at(study, address);
-		}
+		if (access->kind & USE_LOADS)
+			note_load(study, link, at, access);
 		if (access->kind & USE_STORES)
-			link->stores_to = note_store(study, moment_pc(at), address);
+			link->stores_to = note_store(study, at, access);
 	}
 	study->link_count += count;
+	study->steps_read += (uint32_t)count;
 }
 
 static void read_round(struct study *study, const struct history *history, uint64_t place,
@@ -143,9 +166,9 @@ static uint64_t latest_of(const struct times *times, uint32_t lanes)
 }
 
 /* As a processor with no limit to its width would. Returns when the last result is ready. */
-static uint64_t run_round(const struct study *study, const struct model_parameters *parameters,
-			  struct times *times)
+static uint64_t run_round(const struct study *study, struct times *times)
 {
+	const struct model_parameters *parameters = study->parameters;
 	uint64_t end = 0;
 
 	for (const struct link *link = study->first_link; link < study->links + study->link_count;
@@ -154,7 +177,8 @@ static uint64_t run_round(const struct study *study, const struct model_paramete
 
 		if (link->takes_from != NO_STORE)
 			loaded = times->stores[link->takes_from] +
-				 (uint64_t)TICK * parameters->forward_latency;
+				 (uint64_t)TICK * (link->stalls ? parameters->stall
+								: parameters->forward_latency);
 		else if (link->loads)
 			loaded = latest_of(times, link->step->addresses_with) +
 				 (uint64_t)TICK * parameters->load_latency + 1;
@@ -206,7 +230,10 @@ static uint64_t greatest_growth(const struct times *before, const struct times *
 	return growth;
 }
 
-/* A chain that goes from round to round sets the pace. Others overlap as far as there is room. */
+/*
+ * A chain that goes from round to round sets the pace, and loads that stall are one, since they
+ * take turns. Other chains overlap as far as there is room.
+ */
 struct pace_limit chains_study(const struct model_parameters *parameters,
 			       const struct history *history, uint64_t earlier, uint64_t start,
 			       uint64_t end)
@@ -214,25 +241,28 @@ struct pace_limit chains_study(const struct model_parameters *parameters,
 	struct times times = { 0 };
 	struct study study;
 
-	study.store_count = study.link_count = 0;
+	study.parameters = parameters;
+	study.store_count = study.link_count = study.queue.count = 0;
+	study.steps_read = study.stall_count = 0;
 	for (size_t i = 0; i < COUNT_OF(study.by_pc); i++)
 		study.by_pc[i] = study.by_address[i] = 0;
 	study.first_link = study.links;
 	note_stores(&study, history, earlier, start);
 	read_round(&study, history, start, end);
 
-	uint64_t longest = run_round(&study, parameters, &times);
+	uint64_t longest = run_round(&study, &times);
 
 	drop_dead_ends(&study);
 	for (size_t i = 1; i < SETTLING_PASSES; i++)
-		run_round(&study, parameters, &times);
+		run_round(&study, &times);
 
 	struct times settled = times;
 
 	for (size_t i = 0; i < MEASURED_PASSES; i++)
-		run_round(&study, parameters, &times);
+		run_round(&study, &times);
 
-	uint64_t carried = greatest_growth(&settled, &times);
+	uint64_t stalled = (uint64_t)study.stall_count * parameters->stall * TICK * MEASURED_PASSES;
+	uint64_t carried = MAX(greatest_growth(&settled, &times), stalled);
 	uint64_t overlapped =
 		longest / TICK * study.link_count / (study.link_count + parameters->scheduler);
 

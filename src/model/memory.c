@@ -51,10 +51,8 @@ __attribute__((noinline)) void misses_wait_far(struct model *model, struct spot 
 	model_count(model, at, MODEL_TICKS,
 		    far_miss_ticks(model, at, line, missed, kind & USE_LOADS));
 	model->last_data_miss = line;
-	if ((missed & MISSED_PAGE) && fresh_pages_touch(model->options.fresh_pages, line)) {
-		model->fault_ticks += model->parameters->page_fault;
-		model_tell(model, at, MODEL_TICKS, model->parameters->page_fault);
-	}
+	if ((missed & MISSED_PAGE) && fresh_pages_touch(model->options.fresh_pages, line))
+		model_count_in_kernel(model, at, model->parameters->page_fault);
 }
 
 __attribute__((noinline)) static void use_lines(struct model *model, struct spot at,

@@ -51,6 +51,17 @@ struct model *model_start(void *memory, const struct model_options *options)
 	return model;
 }
 
+/* Only whole pages count, so a small file whose length varies, as many in /proc do, moves nothing.
+ */
+void model_count_copy(struct model *model, const uint64_t *entry, uint64_t bytes)
+{
+	const struct model_parameters *parameters = model->parameters;
+
+	if (model->options.parts & PART_TIME)
+		model_count_in_kernel(model, (struct spot){ entry },
+				      bytes / parameters->pages.line * parameters->page_copy);
+}
+
 void model_forget_pages(struct model *model, uint64_t start, uint64_t end)
 {
 	if (model->options.parts & PART_PAGES)

@@ -78,7 +78,8 @@ struct model {
 		uint64_t step; /* its entry's place, and its position */
 		unsigned missed;
 	} last_fetch_miss;
-	uint64_t fault_ticks; /* kept off the clock, since a race decides which thread has them */
+	uint64_t kernel_ticks; /* kept off the clock, since a race decides which thread has a fault
+				*/
 	uint64_t last_data_miss;
 	uint64_t scattered_misses;
 	uint32_t middle_fills[MIDDLE_QUEUES];
@@ -118,6 +119,9 @@ const uint64_t *model_end_entry(struct model *model, const uint64_t *entry);
 /* Fills in the backlog's misses, and returns its odometer. It is empty from then on. */
 uint64_t model_take_backlog(struct model *model);
 
+/* The kernel has copied so many bytes for the thread. That counts at the entry's first step. */
+void model_count_copy(struct model *model, const uint64_t *entry, uint64_t bytes);
+
 /* The thread has changed what is in these pages. */
 void model_forget_pages(struct model *model, uint64_t start, uint64_t end);
 
@@ -134,7 +138,7 @@ static inline uint64_t model_clock(const struct model *model)
 
 static inline uint64_t model_total(const struct model *model, enum model_event event)
 {
-	return event == MODEL_TICKS ? model_clock(model) + model->fault_ticks
+	return event == MODEL_TICKS ? model_clock(model) + model->kernel_ticks
 				    : model->counts[event];
 }
 
@@ -184,6 +188,12 @@ static inline void model_count(struct model *model, struct spot at, enum model_e
 {
 	model->counts[event] += amount;
 	model_tell(model, at, event, amount);
+}
+
+static inline void model_count_in_kernel(struct model *model, struct spot at, uint64_t ticks)
+{
+	model->kernel_ticks += ticks;
+	model_tell(model, at, MODEL_TICKS, ticks);
 }
 
 struct occasion model_occasion(const struct model *model, struct spot at);

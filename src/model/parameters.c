@@ -38,8 +38,10 @@ static const struct model_parameters version_1 = {
 	.store_issue = CYCLES(0.3125),
 	.load_latency = CYCLES(4.5),
 	.forward_latency = CYCLES(3),
+	.stall = CYCLES(14),
 	.misprediction = CYCLES(22),
 	.page_fault = CYCLES(3000),
+	.page_copy = CYCLES(512),
 
 	.depths = {
 		[IN_MIDDLE] = { CYCLES(8), { CYCLES(1), CYCLES(2) }, { CYCLES(6), CYCLES(2) } },
@@ -56,6 +58,7 @@ static const struct model_parameters version_1 = {
 	.longest_round = 4096,
 	.window = 256,
 	.scheduler = 96,
+	.store_lifetime = 48,
 	.hidden = CYCLES(32),
 
 	.middle_size = 1 << 20,

@@ -31,8 +31,10 @@ struct model_parameters {
 	uint16_t store_issue;
 	uint16_t load_latency;
 	uint16_t forward_latency; /* from a store to a load of the same place */
+	uint16_t stall;           /* the same, if the store has only some of its bytes */
 	uint16_t misprediction;
 	uint16_t page_fault;
+	uint16_t page_copy; /* by the kernel, for a system call */
 
 	struct depth_cost {
 		uint16_t latency;
@@ -46,10 +48,11 @@ struct model_parameters {
 	uint16_t bulk_bytes_per_tick;
 	uint16_t scan_step; /* for each element, also of a copy that runs backwards */
 
-	uint16_t longest_round; /* of a loop that is studied, in instructions */
-	uint16_t window;        /* how many instructions run ahead of one that waits for memory */
-	uint16_t scheduler;     /* how many run ahead of a chain of arithmetic */
-	uint16_t hidden;        /* how long a wait is that running ahead hides */
+	uint16_t longest_round;  /* of a loop that is studied, in instructions */
+	uint16_t window;         /* how many instructions run ahead of one that waits for memory */
+	uint16_t scheduler;      /* how many run ahead of a chain of arithmetic */
+	uint16_t store_lifetime; /* how many run before a store is in the cache */
+	uint16_t hidden;         /* how long a wait is that running ahead hides */
 
 	uint32_t middle_size;     /* of a cache between the two levels, which bears only on time */
 	struct cache_shape pages; /* the TLB, with pages for lines */

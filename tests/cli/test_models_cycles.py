@@ -32,6 +32,9 @@ ORDERS = {
     "multiplication over addition": (each("imul %r13, {}", ONE), each("add %r13, {}", ONE), 2),
     "floating division over multiplication": ("divsd %xmm1, %xmm0", "mulsd %xmm1, %xmm0", 2),
     "a root over a sum": ("sqrtsd %xmm0, %xmm0", "addsd %xmm0, %xmm0", 2),
+    "long double over double": ("fld1; fmul %st, %st; fld1; faddp; fstpt (%rbx)",
+                                "movapd %xmm1, %xmm0; mulsd %xmm0, %xmm0; addsd %xmm1, %xmm0;"
+                                "movsd %xmm0, (%rbx)", 2),
     "one chain over four": (each("imul %r13, {}", ONE), each("imul %r13, {}", FOUR), 2),
     "one floating chain over four": (each("addsd %xmm8, %xmm{}", "0000"), each("addsd %xmm8, %xmm{}", "0123"),
                                      2),
@@ -100,63 +103,3 @@ def test_code_that_does_not_fit_over_code_that_does(tmp_path):
         return modelled(program, events=["cycles"]).counts["cycles"]
 
     assert hops(4096) > 1.3 * hops(256)
-
-
-@pytest.mark.parametrize("length", [240, 260, 1000, 3500])
-def test_a_chain_costs_the_same_however_far_it_is_unrolled(length, tmp_path):
-    def chain(count):
-        return cycles(tmp_path, f".rept {count}; imul %r13, %r8; .endr", 2_000_000 // count)
-
-    assert chain(length) == pytest.approx(chain(20), rel=0.03)
-
-
-def added_by_chain(folder, is_easy, turns):
-    """One loop, which jumps over its multiplications while `is_easy` leaves the zero flag clear."""
-    def with_factors(factors):
-        return cycles(folder, f"{is_easy}; jnz 1f; {each('imul %r13, {}', factors)} 1:", turns)
-
-    return with_factors(ONE) - with_factors(FOUR)
-
-
-@pytest.mark.parametrize("easy_turns, unseen", [(20, 300), (1000, 300), (10_000, 1100), (1_000_000, 4200)])
-def test_a_chain_that_starts_late_is_soon_seen(easy_turns, unseen, tmp_path):
-    """Four multiplications in a row take 12 cycles a turn, and side by side less than 5."""
-    added = added_by_chain(tmp_path, "test $-16384, %r14d", 16384 + easy_turns)
-    assert 7 * (16384 - unseen) < added < 12 * 16384
-
-
-@pytest.mark.parametrize("spell", [1 << 10, 1 << 12, 1 << 14, 1 << 16])
-def test_a_chain_that_is_there_in_every_other_spell_adds_half_as_much(spell, tmp_path):
-    always, half = (added_by_chain(tmp_path, f"test ${mask}, %r14d", 1 << 20) for mask in (0, spell))
-    assert 0.36 < half / always < 0.52
-
-
-@pytest.mark.parametrize("length", [4, 100])
-def test_a_chain_through_memory_counts_for_as_long_as_it_is_there(length, tmp_path):
-    """The loop's code and way stay the same, and its address moves only in every other spell."""
-    def moving(spells):
-        body = (f"mov %r14d, %eax; shr $15, %eax; {spells};"
-                "lea (%r12,%rax,8), %r12; and $PAGE-1, %r12; mov (%rbx,%r12), %r8;"
-                f".rept {length}; imul %r13, %r8; .endr; mov %r8, (%rbx,%r12)")
-        return cycles(tmp_path, body, 1 << 21)
-
-    never, half, always = moving("and $0, %eax"), moving("and $1, %eax"), moving("mov $1, %eax")
-    assert never > 1.3 * always
-    assert (half - always) / (never - always) == pytest.approx(0.5, abs=0.15)
-
-
-MAP = ("xor %edi, %edi; mov $MIB, %esi; mov $3, %edx; mov $0x22, %r10d; mov $-1, %r8; xor %r9d, %r9d;"
-       "system_call SYS_mmap; mov %rax, %rbx;")
-UNMAP = "mov %rbx, %rdi; mov $MIB, %esi; system_call SYS_munmap;"
-
-
-@pytest.mark.parametrize("access", ["store", "load", "update"])
-def test_fresh_pages_over_pages_in_use(access, tmp_path):
-    sweep = f"xor %ecx, %ecx; 1: {access} (%rbx,%rcx); add $PAGE, %ecx; cmp $MIB, %ecx; jb 1b;"
-    assert cycles(tmp_path, MAP + sweep + UNMAP, 100) > 5 * cycles(tmp_path, sweep, 100)
-
-
-def test_a_page_is_fresh_to_only_one_thread(tmp_path):
-    sweep = "sweep store, 1024, PAGE;"
-    once = cycles(tmp_path, sweep, 1)
-    assert once < cycles(tmp_path, f"{sweep} start_thread; {sweep} end_thread", 1) < 1.2 * once

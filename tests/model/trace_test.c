@@ -207,7 +207,7 @@ TEST(version_1_never_changes)
 		free(program);
 	}
 	assert_int_equal(misses, 12176);
-	assert_int_equal(ticks, 1291634798);
+	assert_int_equal(ticks, 1291647503);
 }
 
 RUN_TESTS(cmocka_unit_test(version_1_never_changes),

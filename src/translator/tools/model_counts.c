@@ -193,7 +193,7 @@ static void run(struct model *model, const struct trace_piece *piece)
 		memset(counts->published, 0, sizeof(counts->published));
 	model->sums = model->options.context;
 	counts->state = (struct sample){ .pc = piece->end.next_pc, .registers = piece->registers };
-	model_run(model, piece->words, piece->count, piece->end);
+	models_run(model, piece);
 	publish(model);
 }
 

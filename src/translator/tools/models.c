@@ -24,6 +24,7 @@ struct tracing {
 	void *memory;        /* for the model; the next thread to have this part gets it too */
 	struct model *model; /* NULL until it is needed */
 	struct piece_end end;
+	uint64_t copied; /* for the next piece that has an entry */
 	uint64_t *piece;
 	uint64_t logs[2 * LOG_WORDS]; /* only a model that keeps time needs the second */
 };
@@ -72,15 +73,23 @@ static bool has_model(struct thread *thread)
 	return true;
 }
 
+void models_run(struct model *model, const struct trace_piece *piece)
+{
+	model_count_copy(model, piece->words, piece->copied);
+	model_run(model, piece->words, piece->count, piece->end);
+}
+
 static void run_piece(struct thread *thread, uint64_t pc, const uint64_t *registers)
 {
 	struct tracing *tracing = tracing_of(thread);
 	struct trace_piece piece = { tracing->piece, (size_t)(thread->trace_head - tracing->piece),
-				     tracing->end, registers };
+				     tracing->end, registers, tracing->copied };
 
 	piece.end.next_pc = pc;
 	if (piece.count && has_model(thread))
 		model_client->run(tracing->model, &piece);
+	if (piece.count)
+		tracing->copied = 0;
 	begin_piece(thread);
 }
 
@@ -213,10 +222,17 @@ static void repaged(struct thread *thread, struct new_pages pages)
 									pages.start, pages.end);
 }
 
+static void copied(struct thread *thread, uint64_t bytes)
+{
+	if (!process.settings.models_wait)
+		tracing_of(thread)->copied = bytes;
+}
+
 void models_drop(struct thread *thread)
 {
 	struct model *model = TAKE(tracing_of(thread)->model);
 
+	tracing_of(thread)->copied = 0;
 	if (model && kernel_call(SYS_madvise, model, model_size(&options), MADV_DONTNEED))
 		memset(model, 0, model_size(&options));
 }
@@ -276,6 +292,7 @@ const struct tool models_tool = {
 	.leaving = leaving,
 	.attach = attach,
 	.repaged = repaged,
+	.copied = copied,
 	.born = born,
 	.ending = ending,
 };

@@ -11,6 +11,7 @@ struct trace_piece {
 	size_t count;
 	struct piece_end end;
 	const uint64_t *registers;
+	uint64_t copied; /* bytes, by a system call just before it */
 };
 
 /* A model's context is its thread. */
@@ -29,7 +30,7 @@ struct model_client {
 	void (*label)(const struct unit *unit, const struct block *block, struct site_place place);
 	struct routine_report (*report)(const struct unit *unit);
 
-	/* It is to call model_run(). A new model has no `sums`. */
+	/* It is to call models_run(). A new model has no `sums`. */
 	void (*run)(struct model *model, const struct trace_piece *piece);
 
 	/* These may be NULL. The second says how many words the next piece may have. */
@@ -42,6 +43,8 @@ extern const struct model_client *model_client;
 /* A client that is a tool itself calls this in place of start(), and passes on the other events. */
 extern const struct tool models_tool;
 bool models_start(const struct model_client *client);
+
+void models_run(struct model *model, const struct trace_piece *piece);
 
 /* Its next piece finds empty caches. */
 void models_drop(struct thread *thread);

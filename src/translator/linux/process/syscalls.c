@@ -8,6 +8,7 @@
 #include <sys/shm.h>
 
 #include "translator/core/code_watch.h"
+#include "translator/core/tool.h"
 #include "translator/linux/memory/calls.h"
 #include "translator/linux/memory/layout.h"
 #include "translator/linux/memory/lazy_pages.h"
@@ -209,10 +210,39 @@ long syscall_perform(struct thread *thread, struct call *call, uint64_t return_a
 		       : route_call(thread, call, return_address);
 }
 
+static bool returns_bytes_copied(long number)
+{
+	switch (number) {
+	case SYS_read:
+	case SYS_readv:
+	case SYS_pread64:
+	case SYS_preadv:
+	case SYS_preadv2:
+	case SYS_write:
+	case SYS_writev:
+	case SYS_pwrite64:
+	case SYS_pwritev:
+	case SYS_pwritev2:
+	case SYS_recvfrom:
+	case SYS_recvmsg:
+	case SYS_sendto:
+	case SYS_sendmsg:
+	case SYS_getrandom:
+		return true;
+	default:
+		return false;
+	}
+}
+
 long syscall_route(struct thread *thread, struct call *call, uint64_t return_address)
 {
-	return task_of(thread)->runner ? repeatable_route(thread, call, return_address)
-				       : syscall_perform(thread, call, return_address);
+	bool copies = returns_bytes_copied(call->number);
+	long result = task_of(thread)->runner ? repeatable_route(thread, call, return_address)
+					      : syscall_perform(thread, call, return_address);
+
+	if (copies && result > 0)
+		TOOLS_TELL(copied, thread, (uint64_t)result);
+	return result;
 }
 
 bool syscall_must_repeat(long result)

@@ -227,7 +227,7 @@ static void run(struct model *model, const struct trace_piece *piece)
 	profiler->model = model;
 	modelled_follow_counting(profiler);
 	log_take_until(profiler, (uint64_t)piece->words);
-	model_run(model, piece->words, piece->count, piece->end);
+	models_run(model, piece);
 	/* An entry that was cut short has left no reading. */
 	if (has_odometer)
 		odometer_read(model, piece->words + piece->count - (piece->end.steps_left > 0));

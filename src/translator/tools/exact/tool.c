@@ -281,6 +281,12 @@ static void repaged(struct thread *thread, struct new_pages pages)
 	models_tool.repaged(thread, pages);
 }
 
+static void copied(struct thread *thread, uint64_t bytes)
+{
+	if (!profiler_of(thread)->is_light)
+		models_tool.copied(thread, bytes);
+}
+
 static bool start(void)
 {
 	if (!measures_width())
@@ -324,4 +330,5 @@ const struct tool exact_tool = {
 	.named = named,
 	.mapped = mapped,
 	.repaged = repaged,
+	.copied = copied,
 };

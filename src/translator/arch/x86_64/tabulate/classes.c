@@ -26,16 +26,17 @@ static const struct {
 	{ "v?pcmp[ei]str[im]|v?dpp.|v?p?h(add|sub).*|v?(ld|st)mxcsr|enter|pushfq?",
 	  CLASS_SEQUENCE },
 	{ "v?maskmov.*|vpmaskmov.|fldcw|frndint|fscale|fxtract|std|cmpxchg.*", CLASS_SEQUENCE },
+	/* Chains through the x87's stack are not followed, so each of these is taken to wait. */
+	{ "fi?(add|sub|mul).*|fild|fist.*", CLASS_SEQUENCE },
 	{ "v?div.[sh]", CLASS_FLOAT_DIVIDE },
 	{ "v?div.d|fi?div.*", CLASS_DOUBLE_DIVIDE },
 	{ "v?sqrt.[sh]", CLASS_FLOAT_ROOT },
 	{ "v?sqrt.d|fsqrt", CLASS_DOUBLE_ROOT },
-	{ "v?cvt.*|v?round..|vrndscale..|fild|fist.*", CLASS_CONVERT },
+	{ "v?cvt.*|v?round..|vrndscale..", CLASS_CONVERT },
 	{ "v?mul[sp].|vfn?m(add|sub).*|v?pmul.*|v?pmadd.*|vpdp.*|v?rcp.*|v?rsqrt.*",
 	  CLASS_FLOAT_MULTIPLY },
-	{ "v?aes.*|sha(1|256).*|v?pclmul.*|v?gf2p8.*|fi?mul.*", CLASS_FLOAT_MULTIPLY },
-	{ "v?(add|sub|addsub|min|max|cmp|u?comi)[sp][sdh]|v?psadbw|f(i?add|i?sub|u?com).*",
-	  CLASS_FLOAT_ADD },
+	{ "v?aes.*|sha(1|256).*|v?pclmul.*|v?gf2p8.*", CLASS_FLOAT_MULTIPLY },
+	{ "v?(add|sub|addsub|min|max|cmp|u?comi)[sp][sdh]|v?psadbw|fu?com.*", CLASS_FLOAT_ADD },
 	{ "v?p?movmsk.*|v?p(extr|insr).|v?ptest|vtestp.|v?extractps|k(mov|or)?(mov|test).",
 	  CLASS_TRANSFER },
 	{ "vperm(2.*|[dqbw]|p.|[it]2.*)|v(insert|extract)[fi].*|vp?(compress|expand).*",
@@ -88,6 +89,15 @@ static bool has_memory_operand(const struct decoded *decoded)
 	       decoded->operands[1].type == ZYDIS_OPERAND_TYPE_MEMORY;
 }
 
+static bool moves_long_double(const struct decoded *decoded)
+{
+	for (size_t i = 0; i < decoded->info.operand_count; i++)
+		if (decoded->operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY &&
+		    decoded->operands[i].element_type == ZYDIS_ELEMENT_TYPE_FLOAT80)
+			return true;
+	return false;
+}
+
 enum operation_class class_of(const struct decoded *decoded)
 {
 	const ZydisDecodedInstruction *info = &decoded->info;
@@ -106,6 +116,8 @@ enum operation_class class_of(const struct decoded *decoded)
 		return CLASS_TRANSFER;
 	if (class != CLASS_COUNT)
 		return class;
+	if (moves_long_double(decoded))
+		return CLASS_SEQUENCE;
 	return vector_operands(decoded) ? CLASS_VECTOR : CLASS_SIMPLE;
 }
 

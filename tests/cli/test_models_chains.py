@@ -1,0 +1,74 @@
+"""When a loop is held up by a chain of dependent instructions, and by how much."""
+import pytest
+
+from soft_support import needs_translator
+from test_models_caches import cases
+from test_models_cycles import FOUR, ONE, TURNS, cycles, each
+
+pytestmark = needs_translator
+
+
+@pytest.mark.parametrize("length", [240, 260, 1000, 3500])
+def test_a_chain_costs_the_same_however_far_it_is_unrolled(length, tmp_path):
+    def chain(count):
+        return cycles(tmp_path, f".rept {count}; imul %r13, %r8; .endr", 2_000_000 // count)
+
+    assert chain(length) == pytest.approx(chain(20), rel=0.03)
+
+
+def added_by_chain(folder, is_easy, turns):
+    """One loop, which jumps over its multiplications while `is_easy` leaves the zero flag clear."""
+    def with_factors(factors):
+        return cycles(folder, f"{is_easy}; jnz 1f; {each('imul %r13, {}', factors)} 1:", turns)
+
+    return with_factors(ONE) - with_factors(FOUR)
+
+
+@pytest.mark.parametrize("easy_turns, unseen", [(20, 300), (1000, 300), (10_000, 1100), (1_000_000, 4200)])
+def test_a_chain_that_starts_late_is_soon_seen(easy_turns, unseen, tmp_path):
+    """Four multiplications in a row take 12 cycles a turn, and side by side less than 5."""
+    added = added_by_chain(tmp_path, "test $-16384, %r14d", 16384 + easy_turns)
+    assert 7 * (16384 - unseen) < added < 12 * 16384
+
+
+@pytest.mark.parametrize("spell", [1 << 10, 1 << 12, 1 << 14, 1 << 16])
+def test_a_chain_that_is_there_in_every_other_spell_adds_half_as_much(spell, tmp_path):
+    always, half = (added_by_chain(tmp_path, f"test ${mask}, %r14d", 1 << 20) for mask in (0, spell))
+    assert 0.36 < half / always < 0.52
+
+
+@pytest.mark.parametrize("length", [4, 100])
+def test_a_chain_through_memory_counts_for_as_long_as_it_is_there(length, tmp_path):
+    """The loop's code and way stay the same, and its address moves only in every other spell."""
+    def moving(spells):
+        body = (f"mov %r14d, %eax; shr $15, %eax; {spells};"
+                "lea (%r12,%rax,8), %r12; and $PAGE-1, %r12; mov (%rbx,%r12), %r8;"
+                f".rept {length}; imul %r13, %r8; .endr; mov %r8, (%rbx,%r12)")
+        return cycles(tmp_path, body, 1 << 21)
+
+    never, half, always = moving("and $0, %eax"), moving("and $1, %eax"), moving("mov $1, %eax")
+    assert never > 1.3 * always
+    assert (half - always) / (never - always) == pytest.approx(0.5, abs=0.15)
+
+
+# Stores and loads, and how many of the loads stall. Processors take 11 to 19 cycles over each.
+FORWARDINGS = {
+    "the same word": ("mov %r13, (%rbx); mov (%rbx), %r8", 0),
+    "a part of it": ("mov %r13, (%rbx); movzbl 7(%rbx), %r8d", 0),
+    "the words on either side": ("mov %r13, 8(%rbx); mov (%rbx), %r8; mov 16(%rbx), %r9", 0),
+    "two halves": ("mov %r13d, (%rbx); mov %r13d, 4(%rbx); mov (%rbx), %r8", 1),
+    "a byte within": ("mov %r13b, 3(%rbx); mov (%rbx), %r8", 1),
+    "one byte past its end": ("mov %r13, (%rbx); mov 1(%rbx), %r8", 1),
+    "one byte before its start": ("mov %r13, 8(%rbx); mov 1(%rbx), %r8", 1),
+    "a byte that a later store covers": ("mov %r13b, 3(%rbx); mov %r13, (%rbx); mov (%rbx), %r8", 0),
+    "a store of the turn before": ("mov (%rbx), %r8; mov %r13b, 3(%rbx)", 1),
+    "two vectors of words": (each("mov %r13, {0}(%rbx); movups {0}(%rbx), %xmm2", [0, 64]), 2),
+    "a store of long ago": ("mov %r13b, 3(%rbx); .rept 50; nop; .endr; mov (%rbx), %r8", 0),
+}
+
+
+@cases(FORWARDINGS)
+def test_a_load_stalls_if_a_new_store_has_only_some_of_its_bytes(case, tmp_path):
+    body, stalls = case
+    each_turn = (cycles(tmp_path, body, 2 * TURNS) - cycles(tmp_path, body)) / TURNS
+    assert (11 * stalls <= each_turn <= 19 * stalls) if stalls else (0 < each_turn < 9)
