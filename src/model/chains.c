@@ -82,7 +82,7 @@ static uint8_t note_store(struct study *study, struct moment at, const struct ac
 		set_address(study, lane, address);
 	store_queue_add(&study->queue,
 			(struct queued_store){ address, study->steps_read + access->position,
-					       access->reach, lane });
+					       access->reach });
 	return lane;
 }
 
@@ -96,7 +96,7 @@ static void note_load(struct study *study, struct link *link, struct moment at,
 				 step - MIN(step, study->parameters->store_lifetime));
 
 	link->loads = true;
-	link->takes_from = queued ? queued->label : store_at(study, address);
+	link->takes_from = store_at(study, queued ? queued->address : address);
 	link->stalls = queued && !queued_store_has_all(queued, address, access->reach);
 	study->stall_count += link->stalls;
 }
@@ -262,11 +262,11 @@ struct pace_limit chains_study(const struct model_parameters *parameters,
 		run_round(&study, &times);
 
 	uint64_t stalled = (uint64_t)study.stall_count * parameters->stall * TICK * MEASURED_PASSES;
-	uint64_t carried = MAX(greatest_growth(&settled, &times), stalled);
+	uint64_t growth = greatest_growth(&settled, &times), carried = MAX(growth, stalled);
 	uint64_t overlapped =
 		longest / TICK * study.link_count / (study.link_count + parameters->scheduler);
 
 	return (struct pace_limit){ (uint32_t)MAX(carried / TICK / MEASURED_PASSES, overlapped),
-				    (uint32_t)MIN(carried % TICK / MEASURED_PASSES, ROUND_LIMIT),
+				    (uint32_t)MIN(growth % TICK / MEASURED_PASSES, ROUND_LIMIT),
 				    carried / TICK / MEASURED_PASSES > overlapped };
 }

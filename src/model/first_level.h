@@ -102,11 +102,13 @@ FOLDED bool first_level_misses_at_once(struct first_level *level, struct first_s
 				       uint64_t line, uint64_t now)
 {
 	size_t hint = first_hint_number(shape, line);
-	struct way *set = level->ways + first_set_number(shape, line) * USUAL_WAYS;
 
 	if (!first_hint_number(shape, first_level_hinted(level, hint)->line ^ line) ||
 	    !shape.is_usual)
 		return false;
+
+	struct way *set = level->ways + first_set_number(shape, line) * USUAL_WAYS;
+
 	first_level_put(level, hint, oldest_of_usual(set), (struct way){ line, now });
 	return true;
 }

@@ -7,15 +7,24 @@ enum {
 	/* A study is dear, and most ways round are rare; but not one that comes twice in a row. */
 	ROUNDS_BEFORE_STUDY = 31,
 	ROUNDS_ONCE_REPEATED = 3,
-	/* Whether a load meets a store depends on the data, so one look is not enough. */
-	ROUNDS_BETWEEN_STUDIES = 2039,
-	SHORT_ROUND = 64, /* instructions. The longer a round, the longer that interval */
 	EASY_ROUNDS_BEFORE_NAP = 16,
 	NAPS_OF_EACH_LENGTH = 8,
 };
 
-/* Naps in a row grow, but stay a small share of the time that the loop has been easy for. */
-static const uint16_t nap_turns[] = { 251, 509, 1021, 2039, 4093 };
+/* With the rounds before them. Naps in a row grow, but stay short beside the loop's easy past. */
+static const uint16_t nap_turns[] = { 257, 521, 1031, 2053, 4099 };
+
+/*
+ * Whether a load meets a store depends on the data, so one look is not enough. A way that repeats
+ * has its next study 28 rounds sooner, which is a prime too.
+ */
+static uint16_t rounds_between_studies(uint64_t instructions)
+{
+	return instructions < 64     ? 2039
+	       : instructions < 256  ? 6101
+	       : instructions < 1024 ? 20021
+				     : 60041;
+}
 
 __attribute__((noinline)) static struct round study(const struct model_parameters *parameters,
 						    const struct history *history,
@@ -31,28 +40,26 @@ __attribute__((noinline)) static struct round study(const struct model_parameter
 		limit = chains_study(parameters, history, earlier, loop->last.place, place);
 
 	uint64_t length = (progress - loop->last.progress) / STEP_PROGRESS;
-	uint64_t interval = ROUNDS_BETWEEN_STUDIES * (1 + length / SHORT_ROUND);
 	uint64_t slack =
 		limit.is_carried ? (uint64_t)limit.ticks * parameters->scheduler / length : 0;
 
 	return (struct round){ 0, limit.ticks, (uint32_t)slack, (uint16_t)limit.chained_loads,
-			       (uint16_t)MIN(interval, UINT16_MAX) };
+			       rounds_between_studies(length) };
 }
 
 /*
- * Otherwise a study that finds no chain would stand far longer than one that does, and a chain
- * that comes and goes would be taken to be rare.
+ * Each round after a nap stands for its share of that. Otherwise a study that finds no chain would
+ * last far longer than one that does, and a chain that comes and goes would be taken to be rare.
  */
-static void age_by_nap(struct round *round, struct loop *loop)
+static void age_by_nap(struct round *round, const struct loop *loop)
 {
-	if (round->countdown > ROUNDS_BEFORE_STUDY)
+	if (loop->unseen_rounds && round->countdown > ROUNDS_BEFORE_STUDY)
 		round->countdown =
-			(uint16_t)MAX(round->countdown - loop->napped, ROUNDS_ONCE_REPEATED);
-	loop->napped = 0;
+			(uint16_t)MAX(round->countdown - loop->unseen_rounds, ROUNDS_ONCE_REPEATED);
 }
 
 static const struct round *study_of(struct loops *loops, const struct model_parameters *parameters,
-				    const struct history *history, struct loop *loop,
+				    const struct history *history, const struct loop *loop,
 				    const struct turning *now)
 {
 	uint64_t way = now->progress - loop->last.progress;
@@ -62,8 +69,7 @@ static const struct round *study_of(struct loops *loops, const struct model_para
 
 	if (round->hash != hash || !round->countdown)
 		*round = (struct round){ hash, .countdown = ROUNDS_BEFORE_STUDY };
-	if (loop->napped)
-		age_by_nap(round, loop);
+	age_by_nap(round, loop);
 	if (--round->countdown >= ROUNDS_BEFORE_STUDY)
 		return round;
 	if (way == loop->last.progress - loop->earlier_progress)
@@ -86,11 +92,14 @@ static uint64_t least_ticks(const struct round *round, const struct model_parame
 /* Returns its length. */
 static uint16_t begin_nap(struct loop *loop)
 {
-	loop->napped = nap_turns[loop->naps_in_a_row / NAPS_OF_EACH_LENGTH];
+	uint16_t turns =
+		nap_turns[loop->naps_in_a_row / NAPS_OF_EACH_LENGTH] - EASY_ROUNDS_BEFORE_NAP;
+
+	loop->unseen_rounds = turns / EASY_ROUNDS_BEFORE_NAP;
 	if (loop->naps_in_a_row < (COUNT_OF(nap_turns) - 1) * NAPS_OF_EACH_LENGTH)
 		loop->naps_in_a_row++;
 	loop->last.end = loop->backlog = loop->easy_rounds = 0;
-	return loop->napped;
+	return turns;
 }
 
 /*
@@ -113,6 +122,7 @@ uint32_t loops_turn(struct loops *loops, size_t index, const struct model_parame
 	uint32_t backlog = MIN(lag, round->slack), waited = lag - backlog;
 
 	loop->easy_rounds = lag > loop->backlog ? 0 : (uint8_t)(loop->easy_rounds + 1);
+	loop->unseen_rounds = lag > loop->backlog ? 0 : loop->unseen_rounds;
 	loop->naps_in_a_row = waited ? 0 : loop->naps_in_a_row;
 	loop->earlier_place = is_round ? loop->last.place : now->place;
 	loop->earlier_progress = is_round ? loop->last.progress : now->progress;

@@ -32,7 +32,8 @@ struct loops {
 		uint32_t backlog; /* ticks that the chain lags behind */
 		uint8_t easy_rounds;
 		uint8_t naps_in_a_row; /* since it last waited */
-		uint16_t napped;       /* turns, until the first round after them */
+		uint16_t
+			unseen_rounds; /* for each that is seen, while they stay easy after a nap */
 	} seen[LOOP_COUNT];
 	struct round {
 		uint32_t hash;

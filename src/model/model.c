@@ -51,8 +51,7 @@ struct model *model_start(void *memory, const struct model_options *options)
 	return model;
 }
 
-/* Only whole pages count, so a small file whose length varies, as many in /proc do, moves nothing.
- */
+/* Only whole pages count, since many small files in /proc vary in length. */
 void model_count_copy(struct model *model, const uint64_t *entry, uint64_t bytes)
 {
 	const struct model_parameters *parameters = model->parameters;

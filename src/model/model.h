@@ -78,8 +78,7 @@ struct model {
 		uint64_t step; /* its entry's place, and its position */
 		unsigned missed;
 	} last_fetch_miss;
-	uint64_t kernel_ticks; /* kept off the clock, since a race decides which thread has a fault
-				*/
+	uint64_t kernel_ticks; /* off the clock, since a race decides which thread has a fault */
 	uint64_t last_data_miss;
 	uint64_t scattered_misses;
 	uint32_t middle_fills[MIDDLE_QUEUES];

@@ -14,7 +14,6 @@ struct queued_store {
 	uint64_t address;
 	uint32_t step; /* how many instructions came before it */
 	uint8_t reach; /* from its first byte to its last */
-	uint8_t label; /* the caller's */
 };
 
 /* A `count` of 0 is empty. */

@@ -58,7 +58,7 @@ __attribute__((noinline, flatten)) static void take_line(struct model *model, st
 			    kind & USE_LOADS);
 }
 
-/* Most misses change no other cache. With no listener, those call nothing, and so save nothing. */
+/* Most misses change no other cache. With no listener, those make no call to save registers for. */
 void usual_use(struct model *model, struct spot at, uint64_t address, unsigned reach, unsigned kind)
 {
 	struct rigging rigging = usual_rigging(model);

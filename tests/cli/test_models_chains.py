@@ -37,11 +37,12 @@ def test_a_chain_that_is_there_in_every_other_spell_adds_half_as_much(spell, tmp
     assert 0.36 < half / always < 0.52
 
 
-@pytest.mark.parametrize("length", [4, 100])
-def test_a_chain_through_memory_counts_for_as_long_as_it_is_there(length, tmp_path):
+@pytest.mark.parametrize("length, detour", [(4, ""), (100, ""), (8, "test $3, %r14d; jz 1f; nop; 1:")],
+                         ids=["short", "long", "two_ways"])
+def test_a_chain_through_memory_counts_for_as_long_as_it_is_there(length, detour, tmp_path):
     """The loop's code and way stay the same, and its address moves only in every other spell."""
     def moving(spells):
-        body = (f"mov %r14d, %eax; shr $15, %eax; {spells};"
+        body = (f"{detour} mov %r14d, %eax; shr $15, %eax; {spells};"
                 "lea (%r12,%rax,8), %r12; and $PAGE-1, %r12; mov (%rbx,%r12), %r8;"
                 f".rept {length}; imul %r13, %r8; .endr; mov %r8, (%rbx,%r12)")
         return cycles(tmp_path, body, 1 << 21)
@@ -63,6 +64,8 @@ FORWARDINGS = {
     "a byte that a later store covers": ("mov %r13b, 3(%rbx); mov %r13, (%rbx); mov (%rbx), %r8", 0),
     "a store of the turn before": ("mov (%rbx), %r8; mov %r13b, 3(%rbx)", 1),
     "two vectors of words": (each("mov %r13, {0}(%rbx); movups {0}(%rbx), %xmm2", [0, 64]), 2),
+    "the eighth store back": (f"mov %r13b, 3(%rbx); {'mov %r13, 64(%rbx);' * 7} mov (%rbx), %r8", 1),
+    "the ninth": (f"mov %r13b, 3(%rbx); {'mov %r13, 64(%rbx);' * 8} mov (%rbx), %r8", 0),
     "a store of long ago": ("mov %r13b, 3(%rbx); .rept 50; nop; .endr; mov (%rbx), %r8", 0),
 }
 
@@ -72,3 +75,18 @@ def test_a_load_stalls_if_a_new_store_has_only_some_of_its_bytes(case, tmp_path)
     body, stalls = case
     each_turn = (cycles(tmp_path, body, 2 * TURNS) - cycles(tmp_path, body)) / TURNS
     assert (11 * stalls <= each_turn <= 19 * stalls) if stalls else (0 < each_turn < 9)
+
+
+def test_a_stall_makes_no_chase_through_the_middle_cache_quicker(tmp_path):
+    chase = "add $64*67, %r12; and $256*1024-1, %r12; add (%rbx,%r12), %r12;"
+    stall = "mov %r13b, MIB+3(%rbx); mov MIB(%rbx), %r8"
+    assert cycles(tmp_path, chase + stall, 100_000) >= cycles(tmp_path, chase, 100_000)
+
+
+def test_a_load_does_not_wait_for_a_later_run_of_its_store(tmp_path):
+    """Two chains take turns, so each has two rounds for its four multiplications."""
+    def looking_back(distance):
+        return cycles(tmp_path, f"add $8, %r12; {each('imul %r13, {}', ONE)} mov %r8, (%rbx,%r12);"
+                                f"mov -{distance}(%rbx,%r12), %r8")
+
+    assert looking_back(8) < 0.7 * looking_back(0)

@@ -58,6 +58,18 @@ def test_samples_take_in_the_copies(tmp_path):
     assert sampling.record(tmp_path, "--soft", "-e", "cycles", "-c", 1000, program)[1] == total // 1000 > 819
 
 
+def test_the_samples_of_a_copy_have_the_stack_of_its_call(tmp_path):
+    frame = "push %rbp; mov %rsp, %rbp;"
+    program = assemble(tmp_path, function("outer", "xor %ebp, %ebp; repeat 100; call reader; call other; done;"
+                                                   "exit_with 0")
+                       + function("reader", f"{frame} call inner; leave; ret")
+                       + function("inner", f"{frame} {random_bytes('MIB')}; jmp 1f; 1: leave; ret")
+                       + function("other", f"{frame} mov $200, %ecx; 1: dec %ecx; jnz 1b; leave; ret"))
+    path, _, _ = sampling.record(tmp_path, "--soft", "-e", "cycles", "-c", 100_000, "-g", program)
+    chains = [chain[:3] for chain in sampling.perf_chains(path) if chain[0] == "inner"]
+    assert len(chains) > 125 and all(chain == ["inner", "reader", "outer"] for chain in chains)
+
+
 def test_a_copy_counts_in_the_function_that_made_the_call(tmp_path):
     def own_cycles(count):
         program = assemble(tmp_path, function("outer", "repeat 100; call inner; done; exit_with 0")

@@ -168,7 +168,7 @@ TEST(returns_are_foreseen_to_the_stack_s_depth)
 /* No round waits, since no turn follows another closely. These are version 1's naps, for good. */
 TEST(a_loop_that_never_waits_is_watched_less_and_less)
 {
-	static const size_t naps[] = { 251, 509, 1021, 2039, 4093, 4093 };
+	static const size_t naps[] = { 241, 505, 1015, 2037, 4083, 4083 };
 	struct loops *loops = zeroes(sizeof(*loops));
 	struct turning now = { .end = 0x401000 };
 

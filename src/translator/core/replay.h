@@ -33,7 +33,7 @@ struct replayer {
 
 /* What a routine does in place of the listener's ran(). */
 struct routine_report {
-	bool calls_listener;
+	bool calls_listener;  /* then it has no sums, which would not be added in time */
 	bool leaves_odometer; /* in the entry's last word, once `distance` has been added to it */
 	uint64_t distance;
 	size_t sum_count;

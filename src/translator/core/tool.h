@@ -139,8 +139,7 @@ struct tool {
 	void (*named)(struct thread *thread, const struct naming *naming);
 	void (*mapped)(struct thread *thread, const struct mapping *mapping);
 	void (*repaged)(struct thread *thread, struct new_pages pages);
-	void (*copied)(struct thread *thread,
-		       uint64_t bytes); /* by a call that has just returned */
+	void (*copied)(struct thread *thread, uint64_t bytes); /* by the last system call */
 };
 
 enum {

@@ -50,7 +50,10 @@ static void begin_piece(struct thread *thread)
 			: 0;
 
 	thread->trace_head = tracing->piece = tracing->logs + start;
-	words = MIN(words, PIECE_WORDS - start % LOG_WORDS);
+	/* A copy can bring any number of samples, which are to have the stack of its call. */
+	words = tracing->copied && model_client->always_checks
+			? 1
+			: MIN(words, PIECE_WORDS - start % LOG_WORDS);
 	arch_set_trace_limit(thread, tracing->piece + MAX(words, 1));
 	tracing->end = (struct piece_end){ 0 };
 }
@@ -224,8 +227,11 @@ static void repaged(struct thread *thread, struct new_pages pages)
 
 static void copied(struct thread *thread, uint64_t bytes)
 {
-	if (!process.settings.models_wait)
-		tracing_of(thread)->copied = bytes;
+	if (process.settings.models_wait)
+		return;
+	tracing_of(thread)->copied = bytes;
+	if (model_client->always_checks)
+		begin_piece(thread);
 }
 
 void models_drop(struct thread *thread)

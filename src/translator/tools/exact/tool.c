@@ -283,8 +283,7 @@ static void repaged(struct thread *thread, struct new_pages pages)
 
 static void copied(struct thread *thread, uint64_t bytes)
 {
-	if (!profiler_of(thread)->is_light)
-		models_tool.copied(thread, bytes);
+	models_tool.copied(thread, bytes);
 }
 
 static bool start(void)
