@@ -8,7 +8,7 @@
 
 enum {
 	AREA_BYTES = 256 << 20,
-	RUNS_BEFORE_ROUTINE = 40, /* by when its branch can have become steady */
+	RUNS_BEFORE_ROUTINE = 56, /* by when its branch can have become steady */
 };
 
 static struct replayer replayer, at_start;
