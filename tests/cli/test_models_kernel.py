@@ -60,8 +60,8 @@ def test_samples_take_in_the_copies(tmp_path):
 
 def test_the_samples_of_a_copy_have_the_stack_of_its_call(tmp_path):
     frame = "push %rbp; mov %rsp, %rbp;"
-    program = assemble(tmp_path, function("outer", "xor %ebp, %ebp; repeat 100; call reader; call other; done;"
-                                                   "exit_with 0")
+    program = assemble(tmp_path, function("outer", "xor %ebp, %ebp; repeat 100; call reader; call other;"
+                                                   "done; exit_with 0")
                        + function("reader", f"{frame} call inner; leave; ret")
                        + function("inner", f"{frame} {random_bytes('MIB')}; jmp 1f; 1: leave; ret")
                        + function("other", f"{frame} mov $200, %ecx; 1: dec %ecx; jnz 1b; leave; ret"))
