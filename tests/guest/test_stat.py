@@ -19,6 +19,8 @@ def stat(spec, rounds=ROUNDS):
 @pytest.fixture(scope="module")
 def results():
     return boot({
+        # Counts are compared exactly, and at 1 in 200 random addresses the program runs 2 more.
+        "fixed addresses": "sysctl -qw kernel.randomize_va_space=0",
         "short": stat("instructions:u", 1_000_000),
         "long": stat("instructions:u", 9_000_000),
         "perf short": "perf stat -x, -e instructions:u known_loop 1000000",
