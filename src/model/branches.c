@@ -54,17 +54,44 @@ struct turn_facts branches_turn_facts(const struct unit *unit)
 				    unit->step_count };
 }
 
+static struct turning turning_after(const struct model *model, const uint64_t *entry,
+				    uint32_t ticks, struct turn_facts unit)
+{
+	return (struct turning){ unit.end, model->progress + unit.progress,
+				 model_clock(model) + ticks,
+				 history_place(&model->history, entry) + unit.word_count,
+				 model->scattered_misses };
+}
+
+__attribute__((noinline)) static void turn_in_full(struct model *model, const uint64_t *entry,
+						   uint32_t ticks, struct turn_facts unit)
+{
+	struct turning now = turning_after(model, entry, ticks, unit);
+
+	model_count(model, (struct spot){ entry, unit.step_count - 1U }, MODEL_TICKS,
+		    loops_turn(&model->loops, unit.loop, model->parameters, &model->history, &now));
+}
+
+__attribute__((noinline, flatten)) static void
+turn_at_pace(struct model *model, const uint64_t *entry, uint32_t ticks, struct turn_facts unit)
+{
+	struct turning now = turning_after(model, entry, ticks, unit);
+	uint32_t waited = loops_turn_at_pace(&model->loops, unit.loop, model->parameters, &now);
+
+	if (waited)
+		model->counts[MODEL_TICKS] += waited;
+	else
+		turn_in_full(model, entry, ticks, unit);
+}
+
 /* `ticks` are the unit's. */
 void branches_turn(struct model *model, const uint64_t *entry, uint32_t ticks,
 		   struct turn_facts unit)
 {
-	struct turning now = { unit.end, model->progress + unit.progress,
-			       model_clock(model) + ticks,
-			       history_place(&model->history, entry) + unit.word_count,
-			       model->scattered_misses };
-
-	model_count(model, (struct spot){ entry, unit.step_count - 1U }, MODEL_TICKS,
-		    loops_turn(&model->loops, unit.loop, model->parameters, &model->history, &now));
+	if (loops_is_paced(&model->loops, unit.loop) && !model->told)
+		turn_at_pace(model, entry, ticks, unit);
+	else
+		turn_in_full(model, entry, ticks, unit);
 }
 
 bool branches_are_settled(const struct model *model, const struct unit *unit, uint16_t target)

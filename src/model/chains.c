@@ -92,8 +92,7 @@ static void note_load(struct study *study, struct link *link, struct moment at,
 	uint64_t address = entry_address(at.entry, access);
 	uint32_t step = study->steps_read + access->position;
 	const struct queued_store *queued =
-		store_queue_find(&study->queue, address, access->reach,
-				 step - MIN(step, study->parameters->store_lifetime));
+		store_queue_find(&study->queue, study->parameters, address, access->reach, step);
 
 	link->loads = true;
 	link->takes_from = store_at(study, queued ? queued->address : address);

@@ -16,5 +16,12 @@ static inline uint32_t digest(uint64_t key)
 	return (uint32_t)(scramble(key ^ key >> 32) >> 32);
 }
 
-/* A place in an array whose length is a power of two. */
-#define SLOT_FOR(array, key) (&(array)[scramble(key) >> (64 - __builtin_ctzll(COUNT_OF(array)))])
+/* A place in an array whose length is a power of two. The first is for a key that is scrambled. */
+#define SLOT_AT(array, key) (&(array)[(key) >> (64 - __builtin_ctzll(COUNT_OF(array)))])
+#define SLOT_FOR(array, key) SLOT_AT(array, scramble(key))
+
+/* What tells a scrambled key from the others that have its place. */
+static inline uint32_t key_check(uint64_t key)
+{
+	return (uint32_t)(key >> 20);
+}

@@ -2,28 +2,17 @@
 
 #include "model/chains.h"
 
-/* The intervals are primes, so as not to fall in step with the program. */
 enum {
-	/* A study is dear, and most ways round are rare; but not one that comes twice in a row. */
-	ROUNDS_BEFORE_STUDY = 31,
-	ROUNDS_ONCE_REPEATED = 3,
-	EASY_ROUNDS_BEFORE_NAP = 16,
-	NAPS_OF_EACH_LENGTH = 8,
+	ROUNDS_BETWEEN_PACE_TRIALS = 32 /* a trial that fails costs time, but moves no count */
 };
 
-/* With the rounds before them. Naps in a row grow, but stay short beside the loop's easy past. */
-static const uint16_t nap_turns[] = { 257, 521, 1031, 2053, 4099 };
-
-/*
- * Whether a load meets a store depends on the data, so one look is not enough. A way that repeats
- * has its next study 28 rounds sooner, which is a prime too.
- */
-static uint16_t rounds_between_studies(uint64_t instructions)
+static uint16_t rounds_between_studies(const struct loop_schedule *schedule, uint64_t instructions)
 {
-	return instructions < 64     ? 2039
-	       : instructions < 256  ? 6101
-	       : instructions < 1024 ? 20021
-				     : 60041;
+	const struct study_interval *interval = schedule->intervals;
+
+	while (interval->longest && instructions > interval->longest)
+		interval++;
+	return interval->rounds;
 }
 
 __attribute__((noinline)) static struct round study(const struct model_parameters *parameters,
@@ -44,39 +33,51 @@ __attribute__((noinline)) static struct round study(const struct model_parameter
 		limit.is_carried ? (uint64_t)limit.ticks * parameters->scheduler / length : 0;
 
 	return (struct round){ 0, limit.ticks, (uint32_t)slack, (uint16_t)limit.chained_loads,
-			       rounds_between_studies(length) };
+			       rounds_between_studies(&parameters->loops, length) };
 }
 
 /*
  * Each round after a nap stands for its share of that. Otherwise a study that finds no chain would
  * last far longer than one that does, and a chain that comes and goes would be taken to be rare.
  */
-static void age_by_nap(struct round *round, const struct loop *loop)
+static void age_by_nap(struct round *round, const struct loop_schedule *schedule,
+		       const struct loop *loop)
 {
-	if (loop->unseen_rounds && round->countdown > ROUNDS_BEFORE_STUDY)
-		round->countdown =
-			(uint16_t)MAX(round->countdown - loop->unseen_rounds, ROUNDS_ONCE_REPEATED);
+	if (loop->unseen_rounds && round->countdown > schedule->rounds_before_study)
+		round->countdown = (uint16_t)MAX(round->countdown - loop->unseen_rounds,
+						 schedule->rounds_once_repeated);
+}
+
+static bool repeats_way(const struct loop *loop, const struct turning *now)
+{
+	return now->progress - loop->last.progress == loop->last.progress - loop->earlier_progress;
+}
+
+static uint64_t way_key(const struct loop *loop, const struct turning *now)
+{
+	return scramble(now->progress - loop->last.progress + (now->end << 32));
 }
 
 static const struct round *study_of(struct loops *loops, const struct model_parameters *parameters,
 				    const struct history *history, const struct loop *loop,
 				    const struct turning *now)
 {
-	uint64_t way = now->progress - loop->last.progress;
-	uint64_t mixed = scramble(way + (now->end << 32));
-	struct round *round = &loops->rounds[mixed / (UINT64_MAX / COUNT_OF(loops->rounds) + 1)];
-	uint32_t hash = (uint32_t)(mixed >> 20);
+	const struct loop_schedule *schedule = &parameters->loops;
+	uint64_t key = way_key(loop, now);
+	struct round *round = SLOT_AT(loops->rounds, key);
 
-	if (round->hash != hash || !round->countdown)
-		*round = (struct round){ hash, .countdown = ROUNDS_BEFORE_STUDY };
-	age_by_nap(round, loop);
-	if (--round->countdown >= ROUNDS_BEFORE_STUDY)
+	if (round->hash != key_check(key) || !round->countdown)
+		*round = (struct round){ key_check(key),
+					 .countdown = schedule->rounds_before_study };
+	age_by_nap(round, schedule, loop);
+	if (--round->countdown >= schedule->rounds_before_study)
 		return round;
-	if (way == loop->last.progress - loop->earlier_progress)
-		round->countdown = MIN(round->countdown, ROUNDS_ONCE_REPEATED - 1);
+	if (repeats_way(loop, now))
+		round->countdown =
+			(uint16_t)MIN(round->countdown, schedule->rounds_once_repeated - 1);
 	if (!round->countdown) {
 		*round = study(parameters, history, loop, now->progress, now->place);
-		round->hash = hash;
+		round->hash = key_check(key);
 	}
 	return round;
 }
@@ -90,13 +91,13 @@ static uint64_t least_ticks(const struct round *round, const struct model_parame
 }
 
 /* Returns its length. */
-static uint16_t begin_nap(struct loop *loop)
+static int32_t begin_nap(struct loop *loop, const struct loop_schedule *schedule)
 {
-	uint16_t turns =
-		nap_turns[loop->naps_in_a_row / NAPS_OF_EACH_LENGTH] - EASY_ROUNDS_BEFORE_NAP;
+	size_t stage = loop->naps_in_a_row / schedule->naps_of_each_length;
+	int32_t turns = schedule->nap_turns[stage] - schedule->easy_rounds_before_nap;
 
-	loop->unseen_rounds = turns / EASY_ROUNDS_BEFORE_NAP;
-	if (loop->naps_in_a_row < (COUNT_OF(nap_turns) - 1) * NAPS_OF_EACH_LENGTH)
+	loop->unseen_rounds = (uint16_t)(turns / schedule->easy_rounds_before_nap);
+	if (stage < COUNT_OF(schedule->nap_turns) - 1)
 		loop->naps_in_a_row++;
 	loop->last.end = loop->backlog = loop->easy_rounds = 0;
 	return turns;
@@ -120,6 +121,7 @@ uint32_t loops_turn(struct loops *loops, size_t index, const struct model_parame
 		least_ticks(round, parameters, now->scattered_misses - loop->last.scattered_misses);
 	uint32_t lag = due > now->clock ? (uint32_t)(due - now->clock) : 0;
 	uint32_t backlog = MIN(lag, round->slack), waited = lag - backlog;
+	bool is_paced = (waited > 0) & !(round->countdown % ROUNDS_BETWEEN_PACE_TRIALS);
 
 	loop->easy_rounds = lag > loop->backlog ? 0 : (uint8_t)(loop->easy_rounds + 1);
 	loop->unseen_rounds = lag > loop->backlog ? 0 : loop->unseen_rounds;
@@ -129,6 +131,31 @@ uint32_t loops_turn(struct loops *loops, size_t index, const struct model_parame
 	loop->backlog = backlog;
 	loop->last = *now;
 	loop->last.clock += waited;
-	loops->naps[index] = loop->easy_rounds == EASY_ROUNDS_BEFORE_NAP ? begin_nap(loop) : 0;
+	loops->naps[index] = loop->easy_rounds == parameters->loops.easy_rounds_before_nap
+				     ? begin_nap(loop, &parameters->loops)
+				     : PACED * is_paced;
 	return waited;
+}
+
+/* The backlog is full and stays so, and a round that has waited has cleared all else. */
+uint32_t loops_turn_at_pace(struct loops *loops, size_t index,
+			    const struct model_parameters *parameters, const struct turning *now)
+{
+	struct loop *loop = &loops->seen[index];
+	uint64_t key = way_key(loop, now);
+	struct round *round = SLOT_AT(loops->rounds, key);
+	uint64_t due = loop->last.clock + round->ticks;
+
+	if (loop->last.end != now->end || !repeats_way(loop, now) ||
+	    loop->last.scattered_misses != now->scattered_misses || round->hash != key_check(key) ||
+	    due <= now->clock || round->countdown <= parameters->loops.rounds_before_study)
+		return 0;
+	round->countdown--;
+	loop->earlier_place = loop->last.place;
+	loop->earlier_progress = loop->last.progress;
+	loop->last.place = now->place;
+	loop->last.progress = now->progress;
+	loop->last.clock = due;
+	loops->naps[index] = PACED;
+	return (uint32_t)(due - now->clock);
 }

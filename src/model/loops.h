@@ -10,7 +10,9 @@
 #include "model/history.h"
 
 enum {
-	LOOP_COUNT = 2048
+	LOOP_COUNT = 2048,
+	PACED = -1, /* in place of a nap: the last round waited, and the next may well go the same
+		     */
 };
 
 /* Where the model stands, just past a backward branch. */
@@ -32,8 +34,9 @@ struct loops {
 		uint32_t backlog; /* ticks that the chain lags behind */
 		uint8_t easy_rounds;
 		uint8_t naps_in_a_row; /* since it last waited */
-		uint16_t
-			unseen_rounds; /* for each that is seen, while they stay easy after a nap */
+
+		/* For each round that is seen, while they stay easy after a nap. */
+		uint16_t unseen_rounds;
 	} seen[LOOP_COUNT];
 	struct round {
 		uint32_t hash;
@@ -56,6 +59,16 @@ static inline bool loops_are_watching(struct loops *loops, uint64_t end)
 	return --loops->naps[loop_index(end)] < 0;
 }
 
+/* Once its turn has been counted. */
+static inline bool loops_is_paced(const struct loops *loops, size_t index)
+{
+	return loops->naps[index] < PACED;
+}
+
 /* `index` is the loop_index() of its end. Returns the ticks that the round has waited. */
 uint32_t loops_turn(struct loops *loops, size_t index, const struct model_parameters *parameters,
 		    const struct history *history, const struct turning *now);
+
+/* Quicker, for a loop that is paced. If this round differs, it does nothing and returns 0. */
+uint32_t loops_turn_at_pace(struct loops *loops, size_t index,
+			    const struct model_parameters *parameters, const struct turning *now);

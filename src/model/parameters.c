@@ -59,7 +59,19 @@ static const struct model_parameters version_1 = {
 	.window = 256,
 	.scheduler = 96,
 	.store_lifetime = 48,
+	.queued_stores = 8,
 	.hidden = CYCLES(32),
+
+	.path_uses = 401,
+	.path_trials = 16,
+	.loops = {
+		.rounds_before_study = 31,
+		.rounds_once_repeated = 3,
+		.intervals = { { 63, 2039 }, { 255, 6101 }, { 1023, 20021 }, { 0, 60041 } },
+		.easy_rounds_before_nap = 16,
+		.naps_of_each_length = 8,
+		.nap_turns = { 257, 521, 1031, 2053, 4099 },
+	},
 
 	.middle_size = 1 << 20,
 	.pages = { 2048 * 4096, 8, 4096 },

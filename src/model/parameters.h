@@ -16,9 +16,34 @@ enum depth {
 	DEPTH_COUNT,
 };
 
-/* No version may look back over more instructions. */
+/* No version may have more. The first two are in instructions. */
 enum {
-	ROUND_LIMIT = 4096
+	ROUND_LIMIT = 4096,
+	WINDOW_LIMIT = 512,
+	LATE_LOAD_LIMIT = 16,
+	STORE_QUEUE_LIMIT = 8,
+};
+
+/* When loops.h looks at a loop. The intervals are primes, so as not to fall in step with it. */
+struct loop_schedule {
+	/* A study is dear, and most ways round are rare; but not one that comes twice in a row. */
+	uint16_t rounds_before_study;
+	uint16_t rounds_once_repeated;
+
+	/*
+	 * Whether a load meets a store depends on the data, so one look is not enough. A way that
+	 * repeats has its next study sooner by the difference of the two above, which leaves a
+	 * prime.
+	 */
+	struct study_interval {
+		uint16_t longest; /* of the ways that it is for, in instructions; 0 for any */
+		uint16_t rounds;
+	} intervals[4];
+
+	/* Naps in a row grow, but stay short beside the loop's easy past. */
+	uint8_t easy_rounds_before_nap;
+	uint8_t naps_of_each_length;
+	uint16_t nap_turns[5]; /* with the rounds before them */
 };
 
 /* Times are in ticks. */
@@ -52,7 +77,14 @@ struct model_parameters {
 	uint16_t window;         /* how many instructions run ahead of one that waits for memory */
 	uint16_t scheduler;      /* how many run ahead of a chain of arithmetic */
 	uint16_t store_lifetime; /* how many run before a store is in the cache */
+	uint16_t queued_stores;  /* how many stores can be on their way there */
 	uint16_t hidden;         /* how long a wait is that running ahead hides */
+
+	/* The path from one miss to the next is studied afresh after so many uses; see
+	 * late_loads.h. */
+	uint16_t path_uses;
+	uint8_t path_trials;
+	struct loop_schedule loops;
 
 	uint32_t middle_size;     /* of a cache between the two levels, which bears only on time */
 	struct cache_shape pages; /* the TLB, with pages for lines */

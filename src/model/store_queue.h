@@ -4,11 +4,7 @@
  */
 #pragma once
 
-#include "base/macros.h"
-
-enum {
-	STORE_QUEUE_LENGTH = 8
-};
+#include "model/parameters.h"
 
 struct queued_store {
 	uint64_t address;
@@ -19,24 +15,25 @@ struct queued_store {
 /* A `count` of 0 is empty. */
 struct store_queue {
 	size_t count;
-	struct queued_store stores[STORE_QUEUE_LENGTH];
+	struct queued_store stores[STORE_QUEUE_LIMIT];
 };
 
 static inline void store_queue_add(struct store_queue *queue, struct queued_store store)
 {
-	queue->stores[queue->count++ % STORE_QUEUE_LENGTH] = store;
+	queue->stores[queue->count++ % STORE_QUEUE_LIMIT] = store;
 }
 
-/* The newest with any of these bytes, of those from `first_step` on; or NULL. */
+/* The newest with any of the bytes that this load reads; or NULL. */
 static inline const struct queued_store *store_queue_find(const struct store_queue *queue,
+							  const struct model_parameters *parameters,
 							  uint64_t address, unsigned reach,
-							  uint32_t first_step)
+							  uint32_t step)
 {
-	for (size_t age = 1; age <= MIN(queue->count, STORE_QUEUE_LENGTH); age++) {
+	for (size_t age = 1; age <= MIN(queue->count, parameters->queued_stores); age++) {
 		const struct queued_store *store =
-			&queue->stores[(queue->count - age) % STORE_QUEUE_LENGTH];
+			&queue->stores[(queue->count - age) % STORE_QUEUE_LIMIT];
 
-		if (store->step < first_step)
+		if (step - store->step > parameters->store_lifetime)
 			break;
 		if (address + reach - store->address <= store->reach + reach)
 			return store;

@@ -73,6 +73,8 @@ TEST(every_version_has_its_numbers)
 		const struct model_parameters *parameters = model_parameters(version);
 
 		assert_in_range(parameters->longest_round, parameters->window, ROUND_LIMIT);
+		assert_in_range(parameters->window, 1, WINDOW_LIMIT);
+		assert_in_range(parameters->queued_stores, 1, STORE_QUEUE_LIMIT);
 		for (size_t class = 0; class < CLASS_COUNT; class ++)
 			assert_true(parameters->classes[class].issue);
 	}
