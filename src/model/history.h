@@ -28,6 +28,15 @@ struct moment {
 	size_t position;
 };
 
+/* A step, with the progress and the time when it starts. */
+struct occasion {
+	const struct model_parameters *parameters;
+	const struct history *history;
+	struct moment at;
+	uint64_t progress;
+	uint64_t clock;
+};
+
 static inline bool is_within(uint64_t instructions, uint64_t earlier_progress, uint64_t progress)
 {
 	return progress - earlier_progress <= instructions * STEP_PROGRESS;

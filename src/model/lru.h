@@ -44,17 +44,20 @@ static inline uint64_t *lru_older(const struct lru *level, uint64_t address)
 }
 
 /*
- * The older ways are seldom in the host's caches. This fetches the rest of the set's, and those of
- * the next sets, since programs tend to go on to the next lines. Unless it is folded in, gcc takes
- * it to do nothing.
+ * A large cache's older ways are seldom in the host's. This fetches the rest of the set's, and
+ * those of the next sets, since programs tend to go on to the next lines. Unless it is folded in,
+ * gcc takes it to do nothing.
  */
 FOLDED void lru_expect_neighbours(const struct lru *level, uint64_t address)
 {
 	enum {
 		HOST_LINE = 64,
 		LINES_AHEAD = 5,
+		FEW_SETS = 1024,
 	};
 
+	if (level->set_mask < FEW_SETS)
+		return;
 #pragma GCC unroll 8
 	for (uintptr_t ahead = 1; ahead <= LINES_AHEAD; ahead++)
 		__builtin_prefetch(
@@ -76,19 +79,19 @@ static inline bool lru_is_newest(const struct lru *level, uint64_t address)
 /* True on a hit. Either way the line is now the newest of its set; a new one's note is 0. */
 static inline bool lru_touch(const struct lru *level, uint64_t address)
 {
-	uint64_t wanted = lru_line(level, address);
+	uint64_t wanted = lru_line(level, address), *older = lru_older(level, address);
 	uint64_t *newest = lru_newest(level, address), moving = *newest;
 
 	if (lru_is_newest(level, address))
 		return true;
 	lru_expect_neighbours(level, address);
-	for (uint64_t *way = lru_older(level, address), *end = way + level->ways - 1;
-	     way < end && moving; way++) {
-		uint64_t older = *way;
+#pragma GCC unroll 16
+	for (size_t way = 0; way < level->ways - 1; way++) {
+		uint64_t newer = moving;
 
-		*way = moving;
-		moving = older;
-		if (!((moving ^ wanted) >> LRU_NOTE_BITS)) {
+		moving = older[way];
+		older[way] = newer;
+		if (moving - wanted < 1 << LRU_NOTE_BITS) {
 			*newest = moving;
 			return true;
 		}

@@ -17,42 +17,27 @@ __attribute__((noinline)) void memory_fetch(struct model *model, struct spot at,
 		misses_fetch(model, &rigging, at, line);
 }
 
-static bool is_foreseen(struct model *model, struct moment at, uint64_t line)
+__attribute__((noinline)) void misses_tell_fetch(struct model *model, struct spot at,
+						 unsigned missed, uint64_t ticks)
 {
-	uint64_t size = model->data.shape.line_mask + 1U;
-	bool strided = streams_see_stride(&model->streams, moment_pc(at), line, size,
-					  model->parameters->longest_stride);
-
-	return streams_see_row(&model->streams, line, size) | strided;
+	model_tell(model, at, MODEL_TICKS, ticks);
+	model_tell(model, at, MODEL_FETCH_MISSES, missed & MISSED_FIRST);
+	model_tell(model, at, MODEL_LAST_REFERENCES, missed & MISSED_FIRST);
+	model_tell(model, at, MODEL_LAST_MISSES, !!(missed & MISSED_LAST));
 }
 
-/* Nothing waits for a store, or for a line that was prefetched, unless they come too thick. */
-static uint64_t far_miss_ticks(struct model *model, struct spot at, uint64_t line, unsigned missed,
-			       bool loads)
+__attribute__((noinline)) void misses_tell_access(struct model *model, struct spot at,
+						  unsigned missed, bool loads)
 {
-	const struct model_parameters *parameters = model->parameters;
-	const struct depth_cost *cost = &parameters->depths[depth_of(missed)];
-	struct occasion now = model_occasion(model, at);
-	bool streamed = is_foreseen(model, now.at, line), walks = missed & MISSED_PAGE;
-	uint64_t wait =
-		overlap_queue(&model->overlap, &now,
-			      MAX(cost->spacing[!streamed], walks ? parameters->walk_spacing : 0U));
-
-	now.clock += wait;
-	if (loads && !streamed && !streams_were_hinted(&model->streams, line))
-		wait += overlap_load(&model->overlap, &now, line,
-				     cost->latency + (walks ? parameters->walk_latency : 0U));
-	return wait;
-}
-
-__attribute__((noinline)) void misses_wait_far(struct model *model, struct spot at, uint64_t line,
-					       unsigned missed, unsigned kind)
-{
-	model_count(model, at, MODEL_TICKS,
-		    far_miss_ticks(model, at, line, missed, kind & USE_LOADS));
-	model->last_data_miss = line;
-	if ((missed & MISSED_PAGE) && fresh_pages_touch(model->options.fresh_pages, line))
-		model_count_in_kernel(model, at, model->parameters->page_fault);
+	model_tell(model, at, loads ? MODEL_LOAD_MISSES : MODEL_STORE_MISSES, 1);
+	model_tell(model, at, loads ? MODEL_LAST_LOADS : MODEL_LAST_STORES, 1);
+	model_tell(model, at, MODEL_LAST_REFERENCES, 1);
+	if (missed & MISSED_LAST) {
+		model_tell(model, at, loads ? MODEL_LAST_LOAD_MISSES : MODEL_LAST_STORE_MISSES, 1);
+		model_tell(model, at, MODEL_LAST_MISSES, 1);
+	}
+	if ((missed & MISSED_PAGE) && loads)
+		model_tell(model, at, MODEL_PAGE_MISSES, 1);
 }
 
 __attribute__((noinline)) static void use_lines(struct model *model, struct spot at,
@@ -97,8 +82,8 @@ void memory_use_missing(struct model *model, struct spot at, uint64_t address, u
 	uint64_t line = address & ~(uint64_t)rigging.first.line_mask;
 
 	if (memory_misses_at_once(model, rigging.first, address, reach))
-		misses_count_access(model, at, misses_take_data(model, &rigging, at, line, kind),
-				    model_misses_as_load(model, kind));
+		misses_take_access(model, &rigging, at, line, kind,
+				   model_misses_as_load(model, kind));
 	else
 		memory_use(model, at, address, reach, kind);
 }

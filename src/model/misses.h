@@ -2,31 +2,12 @@
 #pragma once
 
 #include "model/memory.h"
+#include "model/miss_waits.h"
 
 enum {
 	MIDDLE_LINE = 64,
 	NOTE_MASK = (1 << LRU_NOTE_BITS) - 1,
 };
-
-/* What one access has missed. It counts once at each level, even if it lies in two lines. */
-enum shortfall {
-	MISSED_FIRST = 1 << 0,
-	MISSED_MIDDLE = 1 << 1,
-	MISSED_LAST = 1 << 2,
-	MISSED_PAGE = 1 << 3,
-};
-
-/* How a model is set up. For the usual one these are constants, which halves a miss's code. */
-struct rigging {
-	unsigned parts;
-	struct first_shape first;
-	struct lru last, pages;
-};
-
-static inline enum depth depth_of(unsigned missed)
-{
-	return missed & MISSED_LAST ? IN_MEMORY : missed & MISSED_MIDDLE ? IN_LAST : IN_MIDDLE;
-}
 
 /*
  * The middle cache is a queue for each line of a page, first in, first out. It needs no table of
@@ -68,6 +49,8 @@ FOLDED unsigned find_line(struct model *model, const struct rigging *rigging, ui
 	return missed;
 }
 
+void misses_tell_fetch(struct model *model, struct spot at, unsigned missed, uint64_t ticks);
+
 FOLDED void misses_fetch(struct model *model, const struct rigging *rigging, struct spot at,
 			 uint64_t line)
 {
@@ -79,28 +62,12 @@ FOLDED void misses_fetch(struct model *model, const struct rigging *rigging, str
 	unsigned uncounted = missed & ~(last->missed & -(unsigned)(follows & (step == last->step)));
 
 	*last = (struct fetch_miss){ line, step, missed };
-	model_count(model, at, MODEL_TICKS, cost->fetch[follows]);
-	model_count(model, at, MODEL_FETCH_MISSES, uncounted & MISSED_FIRST);
-	model_count(model, at, MODEL_LAST_REFERENCES, uncounted & MISSED_FIRST);
-	model_count(model, at, MODEL_LAST_MISSES, !!(uncounted & MISSED_LAST));
+	model->counts[MODEL_TICKS] += cost->fetch[follows];
+	model->counts[MODEL_FETCH_MISSES] += uncounted & MISSED_FIRST;
+	model->counts[MODEL_LAST_MISSES] += !!(uncounted & MISSED_LAST);
+	if (model->told)
+		misses_tell_fetch(model, at, uncounted, cost->fetch[follows]);
 }
-
-/* Running ahead hides the middle cache, unless a loop's chain goes through it. */
-FOLDED void misses_wait_near(struct model *model, const struct rigging *rigging, struct spot at,
-			     uint64_t line)
-{
-	uint64_t near = UINT64_C(2) << rigging->first.line_shift;
-	bool scattered = line - model->last_data_miss + near > 2 * near;
-
-	model->scattered_misses += scattered;
-	model->last_data_miss = line;
-	model_count(model, at, MODEL_TICKS,
-		    model->parameters->depths[IN_MIDDLE].spacing[scattered]);
-}
-
-/* For a line that has missed more than the first level. */
-void misses_wait_far(struct model *model, struct spot at, uint64_t line, unsigned missed,
-		     unsigned kind);
 
 /* For a line of data that the first level lacked. The TLB is asked about no others. */
 FOLDED unsigned misses_take_data(struct model *model, const struct rigging *rigging, struct spot at,
@@ -113,19 +80,28 @@ FOLDED unsigned misses_take_data(struct model *model, const struct rigging *rigg
 	if ((rigging->parts & PART_TIME) && missed == MISSED_FIRST)
 		misses_wait_near(model, rigging, at, line);
 	else if (rigging->parts & PART_TIME)
-		misses_wait_far(model, at, line, missed, kind);
+		misses_wait_far(model, rigging, at, line, missed, kind);
 	return missed;
 }
 
+/* In memory.c. For a listener, once they have been counted. */
+void misses_tell_access(struct model *model, struct spot at, unsigned missed, bool loads);
+
 FOLDED void misses_count_access(struct model *model, struct spot at, unsigned missed, bool loads)
 {
-	model_count(model, at, loads ? MODEL_LOAD_MISSES : MODEL_STORE_MISSES, 1);
-	model_count(model, at, loads ? MODEL_LAST_LOADS : MODEL_LAST_STORES, 1);
-	model_count(model, at, MODEL_LAST_REFERENCES, 1);
-	if (missed & MISSED_LAST) {
-		model_count(model, at, loads ? MODEL_LAST_LOAD_MISSES : MODEL_LAST_STORE_MISSES, 1);
-		model_count(model, at, MODEL_LAST_MISSES, 1);
-	}
-	if ((missed & MISSED_PAGE) && loads)
-		model_count(model, at, MODEL_PAGE_MISSES, 1);
+	bool misses_last = missed & MISSED_LAST;
+
+	model->counts[loads ? MODEL_LOAD_MISSES : MODEL_STORE_MISSES]++;
+	model->counts[loads ? MODEL_LAST_LOAD_MISSES : MODEL_LAST_STORE_MISSES] += misses_last;
+	model->counts[MODEL_LAST_MISSES] += misses_last;
+	model->counts[MODEL_PAGE_MISSES] += loads & !!(missed & MISSED_PAGE);
+	if (model->told)
+		misses_tell_access(model, at, missed, loads);
+}
+
+/* For an access that lies in that one line. */
+FOLDED void misses_take_access(struct model *model, const struct rigging *rigging, struct spot at,
+			       uint64_t line, unsigned kind, bool as_load)
+{
+	misses_count_access(model, at, misses_take_data(model, rigging, at, line, kind), as_load);
 }

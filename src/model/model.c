@@ -52,13 +52,16 @@ struct model *model_start(void *memory, const struct model_options *options)
 }
 
 /* Only whole pages count, since many small files in /proc vary in length. */
-void model_count_copy(struct model *model, const uint64_t *entry, uint64_t bytes)
+uint64_t model_pages_copied(const struct model_options *options, uint64_t bytes)
 {
-	const struct model_parameters *parameters = model->parameters;
+	return options->parts & PART_TIME
+		       ? bytes / model_parameters(options->setup.version)->pages.line
+		       : 0;
+}
 
-	if (model->options.parts & PART_TIME)
-		model_count_in_kernel(model, (struct spot){ entry },
-				      bytes / parameters->pages.line * parameters->page_copy);
+void model_count_copy(struct model *model, const uint64_t *entry, uint64_t pages)
+{
+	model_count_in_kernel(model, (struct spot){ entry }, pages * model->parameters->page_copy);
 }
 
 void model_forget_pages(struct model *model, uint64_t start, uint64_t end)

@@ -118,8 +118,11 @@ const uint64_t *model_end_entry(struct model *model, const uint64_t *entry);
 /* Fills in the backlog's misses, and returns its odometer. It is empty from then on. */
 uint64_t model_take_backlog(struct model *model);
 
-/* The kernel has copied so many bytes for the thread. That counts at the entry's first step. */
-void model_count_copy(struct model *model, const uint64_t *entry, uint64_t bytes);
+/* Of the bytes that the kernel has copied for the thread, the pages that cost time. */
+uint64_t model_pages_copied(const struct model_options *options, uint64_t bytes);
+
+/* Those count at the entry's first step. */
+void model_count_copy(struct model *model, const uint64_t *entry, uint64_t pages);
 
 /* The thread has changed what is in these pages. */
 void model_forget_pages(struct model *model, uint64_t start, uint64_t end);
@@ -135,10 +138,24 @@ static inline uint64_t model_clock(const struct model *model)
 	return model->issued + model->counts[MODEL_TICKS];
 }
 
+/* What the last level is asked for is what the first has missed, and is not counted twice. */
 static inline uint64_t model_total(const struct model *model, enum model_event event)
 {
-	return event == MODEL_TICKS ? model_clock(model) + model->kernel_ticks
-				    : model->counts[event];
+	const uint64_t *counts = model->counts;
+
+	switch (event) {
+	case MODEL_TICKS:
+		return model_clock(model) + model->kernel_ticks;
+	case MODEL_LAST_LOADS:
+		return counts[MODEL_LOAD_MISSES];
+	case MODEL_LAST_STORES:
+		return counts[MODEL_STORE_MISSES];
+	case MODEL_LAST_REFERENCES:
+		return counts[MODEL_LOAD_MISSES] + counts[MODEL_STORE_MISSES] +
+		       counts[MODEL_FETCH_MISSES];
+	default:
+		return counts[event];
+	}
 }
 
 /* The units of the trace so far are about to lapse. */

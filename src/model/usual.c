@@ -54,8 +54,7 @@ __attribute__((noinline, flatten)) static void take_line(struct model *model, st
 {
 	struct rigging rigging = usual_rigging(model);
 
-	misses_count_access(model, at, misses_take_data(model, &rigging, at, line, kind),
-			    kind & USE_LOADS);
+	misses_take_access(model, &rigging, at, line, kind, kind & USE_LOADS);
 }
 
 /* Most misses change no other cache. With no listener, those make no call to save registers for. */

@@ -177,7 +177,27 @@ static struct tracer {
 	struct unit_rules rules;
 	struct replayer replayer;
 	size_t words_of_units;
+	uint64_t heard[MODEL_EVENT_COUNT];
 } tracer;
+
+static uint64_t logs[2 * LOG_WORDS];
+
+static void hear_steps(struct model *model, const uint64_t *entry, size_t step_count)
+{
+	static const enum model_event shared[] = { MODEL_TICKS, MODEL_LOADS, MODEL_STORES };
+
+	for (size_t i = 0; i < COUNT_OF(shared); i++)
+		tracer.heard[shared[i]] +=
+			unit_share(entry_unit(model->options.slots, entry), shared[i], step_count);
+}
+
+static void hear(struct model *model, const struct moment *at, enum model_event event,
+		 uint64_t amount)
+{
+	(void)model;
+	assert_true(at->position < at->unit->step_count);
+	tracer.heard[event] += amount;
+}
 
 #ifdef __x86_64__
 static struct unit_slot *slot_of(const uint64_t *entry)
@@ -200,8 +220,10 @@ static const uint64_t *run_plainly(struct model *model, const uint64_t *entry)
 		bool may_end =
 			next == slot_of(entry) || next->routine != tracer.replayer.plain_routine;
 
-		legs[count] = (struct leg){ unit, .next = next,
-					    .wavers = random_below(&tracer.cutting.seed, 2) };
+		legs[count] = (struct leg){ unit,
+					    { .calls_listener = tracer.cutting.listens },
+					    next,
+					    random_below(&tracer.cutting.seed, 2) };
 		if (next == &model->onward || (count + 1 == limit && !may_end))
 			legs[count].next = NULL;
 	}
@@ -274,7 +296,6 @@ static uint64_t *write_entry(uint64_t *entry, const struct state *state, size_t 
 /* Returns the state after it. */
 static const struct state *run_piece(struct model *model, const struct state *state)
 {
-	static uint64_t logs[2 * LOG_WORDS];
 	uint64_t *words = logs + history_next_piece(&model->history, logs, LOG_WORDS);
 	const struct state *last = tracer.program->states + RUN_LENGTH;
 	size_t entries = 1 + random_below(&tracer.cutting.seed, tracer.cutting.longest_piece),
@@ -295,20 +316,46 @@ static const struct state *run_piece(struct model *model, const struct state *st
 	return state;
 }
 
+static void start_tracer(const struct made_up *program, uint32_t version, unsigned parts,
+			 struct cutting cutting)
+{
+	memset(table.slots, 0, sizeof(table.slots));
+	tracer = (struct tracer){ program, cutting, { model_parameters(version), parts } };
+}
+
+struct history made_up_trace(const struct made_up *program, size_t longest_unit,
+			     struct moment *moments, size_t count)
+{
+	uint64_t *end = logs;
+
+	assert_in_range(count, 1, PIECE_LIMIT);
+	start_tracer(program, MODEL_NEWEST_VERSION, model_parts_for(1 << MODEL_TICKS),
+		     (struct cutting){ .longest_unit = longest_unit });
+	for (size_t done = 0; done < count;) {
+		size_t length = unit_length(program->states[done].index);
+		const uint64_t *entry = end;
+
+		end = write_entry(end, &program->states[done], length, length);
+		for (size_t i = 0; i < length && done < count; i++)
+			moments[done++] =
+				(struct moment){ entry, entry_unit(table.slots, entry), i };
+	}
+	return (struct history){ table.slots, logs, .end_place = (uint64_t)(end - logs) };
+}
+
 void made_up_count(const struct made_up *program, struct model_setup setup, unsigned events,
 		   struct cutting cutting, uint64_t counts[MODEL_EVENT_COUNT])
 {
-	struct model_options options = { setup, model_parts_for(events), .slots = table.slots };
+	struct model_listener listener = { hear_steps, events, hear };
+	struct model_options options = { setup, model_parts_for(events), .slots = table.slots,
+					 .listener = cutting.listens ? &listener : NULL };
 	void *memory = calloc(1, model_size(&options));
 
 	assert_non_null(memory);
 	options.fresh_pages = calloc(1, sizeof(*options.fresh_pages));
 	assert_non_null(options.fresh_pages);
 	assert_in_range(cutting.longest_piece, 1, PIECE_LIMIT);
-	memset(table.slots, 0, sizeof(table.slots));
-	tracer = (struct tracer){ program,
-				  cutting,
-				  { model_parameters(setup.version), options.parts } };
+	start_tracer(program, setup.version, options.parts, cutting);
 	if (cutting.has_routines)
 		start_routines(&options);
 
@@ -316,8 +363,11 @@ void made_up_count(const struct made_up *program, struct model_setup setup, unsi
 
 	for (const struct state *state = program->states; state < program->states + RUN_LENGTH;)
 		state = run_piece(model, state);
-	for (enum model_event event = 0; event < MODEL_EVENT_COUNT; event++)
+	for (enum model_event event = 0; event < MODEL_EVENT_COUNT; event++) {
 		counts[event] = model_total(model, event);
+		if (cutting.listens && (events >> event & 1))
+			assert_int_equal(tracer.heard[event], counts[event]);
+	}
 	free(options.fresh_pages);
 	free(memory);
 }

@@ -31,8 +31,13 @@ struct cutting {
 	size_t longest_piece; /* in entries */
 	bool interrupts;      /* units are left midway now and then */
 	bool has_routines;
+	bool listens; /* and checks that it has been told of every count */
 };
 
 /* `events` has a bit for each that is wanted. */
 void made_up_count(const struct made_up *program, struct model_setup setup, unsigned events,
 		   struct cutting cutting, uint64_t counts[MODEL_EVENT_COUNT]);
+
+/* A trace of its first steps, and where each of them lies. Both last until the next call here. */
+struct history made_up_trace(const struct made_up *program, size_t longest_unit,
+			     struct moment *moments, size_t count);

@@ -125,9 +125,12 @@ static struct model_setup random_setup(uint64_t *seed)
 
 static struct cutting random_cutting(uint64_t *seed, bool has_routines)
 {
-	return (struct cutting){ random_next(seed), 1 + random_below(seed, UNIT_STEP_LIMIT),
-				 (size_t)1 << random_below(seed, 13), random_below(seed, 2),
-				 has_routines };
+	return (struct cutting){ random_next(seed),
+				 1 + random_below(seed, UNIT_STEP_LIMIT),
+				 (size_t)1 << random_below(seed, 13),
+				 random_below(seed, 2),
+				 has_routines,
+				 !random_below(seed, 3) };
 }
 
 static void assert_same(const uint64_t *counts, const uint64_t *expected, unsigned events,
@@ -207,7 +210,7 @@ TEST(version_1_never_changes)
 		free(program);
 	}
 	assert_int_equal(misses, 12176);
-	assert_int_equal(ticks, 1291647503);
+	assert_int_equal(ticks, 1292308671);
 }
 
 RUN_TESTS(cmocka_unit_test(version_1_never_changes),

@@ -24,7 +24,7 @@ struct tracing {
 	void *memory;        /* for the model; the next thread to have this part gets it too */
 	struct model *model; /* NULL until it is needed */
 	struct piece_end end;
-	uint64_t copied; /* for the next piece that has an entry */
+	uint64_t copied; /* pages, for the next piece that has an entry */
 	uint64_t *piece;
 	uint64_t logs[2 * LOG_WORDS]; /* only a model that keeps time needs the second */
 };
@@ -229,8 +229,8 @@ static void copied(struct thread *thread, uint64_t bytes)
 {
 	if (process.settings.models_wait)
 		return;
-	tracing_of(thread)->copied = bytes;
-	if (model_client->always_checks)
+	tracing_of(thread)->copied = model_pages_copied(&options, bytes);
+	if (tracing_of(thread)->copied && model_client->always_checks)
 		begin_piece(thread);
 }
 

@@ -1,0 +1,36 @@
+/*
+ * The latest loads that missed, and which of them a step has to wait for. That turns on the path
+ * between the two, so each path is studied once in a while, and what was found is kept.
+ */
+#pragma once
+
+#include "model/dependence.h"
+
+/* All zeroes has none. Times are on the model's clock. */
+struct late_loads {
+	size_t count;
+	uint64_t all_done;
+	struct late_load {
+		uint64_t progress;
+		uint64_t done;
+		uint64_t all_done; /* this one and those before */
+		uint32_t position;
+		uint64_t place;
+	} loads[LATE_LOAD_LIMIT];
+
+	/* From a load to a step. The last two are for when no other load has missed in between. */
+	struct load_path {
+		uint32_t hash;
+		uint16_t lag;      /* as a source has it */
+		uint16_t interval; /* in uses, from its last study to its next */
+		uint16_t uses_left;
+		uint8_t trials_left; /* in which all the loads before are looked at */
+		uint8_t depth;       /* after those: how many of them have been seen to matter */
+	} paths[4096];
+};
+
+void late_loads_add(struct late_loads *late, const struct occasion *now, uint64_t done);
+
+/* When the step has what it needs, but no sooner than `start`. */
+uint64_t late_loads_ready(struct late_loads *late, const struct occasion *now, enum need need,
+			  uint64_t start);

@@ -1,0 +1,76 @@
+/* How long the program waits for a line of data that the first level lacks. */
+#pragma once
+
+#include "model/model.h"
+
+/* What one access has missed. It counts once at each level, even if it lies in two lines. */
+enum shortfall {
+	MISSED_FIRST = 1 << 0,
+	MISSED_MIDDLE = 1 << 1,
+	MISSED_LAST = 1 << 2,
+	MISSED_PAGE = 1 << 3,
+};
+
+/* How a model is set up. For the usual one these are constants, which halves a miss's code. */
+struct rigging {
+	unsigned parts;
+	struct first_shape first;
+	struct lru last, pages;
+};
+
+static inline enum depth depth_of(unsigned missed)
+{
+	return missed & MISSED_LAST ? IN_MEMORY : missed & MISSED_MIDDLE ? IN_LAST : IN_MIDDLE;
+}
+
+/* Running ahead hides the middle cache, unless a loop's chain goes through it. */
+FOLDED void misses_wait_near(struct model *model, const struct rigging *rigging, struct spot at,
+			     uint64_t line)
+{
+	uint64_t near = UINT64_C(2) << rigging->first.line_shift;
+	bool scattered = line - model->last_data_miss + near > 2 * near;
+
+	model->scattered_misses += scattered;
+	model->last_data_miss = line;
+	model_count(model, at, MODEL_TICKS,
+		    model->parameters->depths[IN_MIDDLE].spacing[scattered]);
+}
+
+FOLDED bool is_foreseen(struct model *model, struct moment at, uint64_t line, uint64_t size)
+{
+	bool strided = streams_see_stride(&model->streams, moment_pc(at), line, size,
+					  model->parameters->longest_stride);
+
+	return streams_see_row(&model->streams, line, size) | strided;
+}
+
+/* Nothing waits for a store, or for a line that was prefetched, unless they come too thick. */
+FOLDED uint64_t far_miss_ticks(struct model *model, const struct rigging *rigging, struct spot at,
+			       uint64_t line, unsigned missed, bool loads)
+{
+	const struct model_parameters *parameters = model->parameters;
+	const struct depth_cost *cost = &parameters->depths[depth_of(missed)];
+	struct occasion now = model_occasion(model, at);
+	bool streamed = is_foreseen(model, now.at, line, rigging->first.line_mask + 1),
+	     walks = missed & MISSED_PAGE;
+	uint64_t wait =
+		overlap_queue(&model->overlap, &now,
+			      MAX(cost->spacing[!streamed], walks ? parameters->walk_spacing : 0U));
+
+	now.clock += wait;
+	if (loads && !streamed && !streams_were_hinted(&model->streams, line))
+		wait += overlap_load(&model->overlap, &now,
+				     cost->latency + (walks ? parameters->walk_latency : 0U));
+	return wait;
+}
+
+/* For a line that has missed more than the first level. */
+FOLDED void misses_wait_far(struct model *model, const struct rigging *rigging, struct spot at,
+			    uint64_t line, unsigned missed, unsigned kind)
+{
+	model_count(model, at, MODEL_TICKS,
+		    far_miss_ticks(model, rigging, at, line, missed, kind & USE_LOADS));
+	model->last_data_miss = line;
+	if ((missed & MISSED_PAGE) && fresh_pages_touch(model->options.fresh_pages, line))
+		model_count_in_kernel(model, at, model->parameters->page_fault);
+}
