@@ -52,16 +52,14 @@ struct model *model_start(void *memory, const struct model_options *options)
 }
 
 /* Only whole pages count, since many small files in /proc vary in length. */
-uint64_t model_pages_copied(const struct model_options *options, uint64_t bytes)
+uint64_t model_ticks_in_kernel(const struct model_options *options, struct kernel_work work)
 {
-	return options->parts & PART_TIME
-		       ? bytes / model_parameters(options->setup.version)->pages.line
-		       : 0;
-}
+	const struct model_parameters *parameters = model_parameters(options->setup.version);
 
-void model_count_copy(struct model *model, const uint64_t *entry, uint64_t pages)
-{
-	model_count_in_kernel(model, (struct spot){ entry }, pages * model->parameters->page_copy);
+	if (!(options->parts & PART_TIME))
+		return 0;
+	return parameters->kernel_jobs[work.job] +
+	       work.bytes_copied / parameters->pages.line * parameters->page_copy;
 }
 
 void model_forget_pages(struct model *model, uint64_t start, uint64_t end)

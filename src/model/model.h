@@ -118,11 +118,8 @@ const uint64_t *model_end_entry(struct model *model, const uint64_t *entry);
 /* Fills in the backlog's misses, and returns its odometer. It is empty from then on. */
 uint64_t model_take_backlog(struct model *model);
 
-/* Of the bytes that the kernel has copied for the thread, the pages that cost time. */
-uint64_t model_pages_copied(const struct model_options *options, uint64_t bytes);
-
-/* Those count at the entry's first step. */
-void model_count_copy(struct model *model, const uint64_t *entry, uint64_t pages);
+/* For model_count_in_kernel(); 0 unless the model keeps time. */
+uint64_t model_ticks_in_kernel(const struct model_options *options, struct kernel_work work);
 
 /* The thread has changed what is in these pages. */
 void model_forget_pages(struct model *model, uint64_t start, uint64_t end);
@@ -171,7 +168,7 @@ static inline uint64_t alias_apply(struct address_alias alias, uint64_t address)
 	return alias_covers(alias, address) ? address - alias.start + alias.stand_in : address;
 }
 
-/* For this folder. A spot is a moment whose unit has not been looked up. */
+/* A spot is a moment whose unit has not been looked up. */
 
 struct spot {
 	const uint64_t *entry;

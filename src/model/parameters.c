@@ -42,6 +42,14 @@ static const struct model_parameters version_1 = {
 	.misprediction = CYCLES(22),
 	.page_fault = CYCLES(3000),
 	.page_copy = CYCLES(512),
+	.kernel_jobs = {
+		[JOB_LOOKUP] = 2000 * TICKS_PER_CYCLE,
+		[JOB_FILE_CHANGE] = 20000 * TICKS_PER_CYCLE,
+		[JOB_MAPPING] = 4000 * TICKS_PER_CYCLE,
+		[JOB_CHANNEL] = 10000 * TICKS_PER_CYCLE,
+		[JOB_SHARING_TASK] = 70000 * TICKS_PER_CYCLE,
+		[JOB_FORK] = 400000 * TICKS_PER_CYCLE,
+	},
 
 	.depths = {
 		[IN_MIDDLE] = { CYCLES(8), { CYCLES(1), CYCLES(2) }, { CYCLES(6), CYCLES(2) } },

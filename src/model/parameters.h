@@ -5,6 +5,7 @@
 #pragma once
 
 #include "model/event.h"
+#include "model/kernel_work.h"
 #include "model/operation.h"
 #include "model/setup.h"
 
@@ -60,6 +61,7 @@ struct model_parameters {
 	uint16_t misprediction;
 	uint16_t page_fault;
 	uint16_t page_copy; /* by the kernel, for a system call */
+	uint32_t kernel_jobs[JOB_COUNT];
 
 	struct depth_cost {
 		uint16_t latency;

@@ -1,9 +1,10 @@
-"""The kernel's work that modelled cycles take in: new pages, and the bytes that a call copies."""
+"""The kernel's work that modelled cycles take in: new pages, dear calls, and the bytes that a call copies."""
 import pytest
 
 import sampling
 from call_graphs import record
 from soft_support import needs_translator
+from test_models_caches import cases
 from test_models_cycles import cycles
 from test_models_sampling import function
 from test_models_support import assemble, modelled
@@ -25,6 +26,48 @@ def test_a_page_is_fresh_to_only_one_thread(tmp_path):
     sweep = "sweep store, 1024, PAGE;"
     once = cycles(tmp_path, sweep, 1)
     assert once < cycles(tmp_path, f"{sweep} start_thread; {sweep} end_thread", 1) < 1.2 * once
+
+
+def on_path(call, path, second=0):
+    return (f'.pushsection .rodata; 9: .asciz "{path}"; .popsection;'
+            f"mov $9b, %edi; mov ${second}, %esi; mov $0700, %edx; system_call SYS_{call};")
+
+
+def status_at(path, flags):
+    return (f'.pushsection .rodata; 9: .asciz "{path}"; .popsection; mov $-100, %edi; mov $9b, %esi;'
+            f"mov %ebx, %edx; mov ${flags}, %r10d; system_call SYS_newfstatat;")
+
+
+CLOSE = "mov %eax, %edi; system_call SYS_close;"
+WAIT = "mov $-1, %edi; xor %esi, %esi; xor %edx, %edx; xor %r10d, %r10d; system_call SYS_wait4;"
+CHILD_ENDS = "test %eax, %eax; jnz 1f; end_thread; 1:"
+
+# The calls of a turn, how many they are, and the cycles that docs/models.md gives them on top of 900 each.
+JOBS = {
+    "a plain call": ("system_call SYS_getppid", 1, 0),
+    "the status of a path": (status_at(".", 0), 1, 2000),
+    "and of a descriptor": (status_at("", 0x1000), 1, 0),
+    "a name that is not there": (on_path("access", "FOLDER/absent"), 1, 2000),
+    "a file opened": (on_path("open", "FOLDER/program") + CLOSE, 2, 2000),
+    "or opened to append": (on_path("open", "FOLDER/log", 0x441) + CLOSE, 2, 2000),
+    "or emptied": (on_path("open", "FOLDER/log", 0x241) + CLOSE, 2, 20_000),
+    "a folder opened": (on_path("open", "FOLDER", 0x10000) + CLOSE, 2, 2000),
+    "one made and removed": (on_path("mkdir", "FOLDER/new") + on_path("rmdir", "FOLDER/new"), 2, 40_000),
+    "one that is there already": (on_path("mkdir", "FOLDER"), 1, 2000),
+    "a mapping": (MAP + UNMAP, 2, 8000),
+    "one that is refused": ("mov $1, %edi; system_call SYS_munmap", 1, 0),
+    "a socket": ("mov $1, %edi; mov $1, %esi; xor %edx, %edx; system_call SYS_socket;" + CLOSE, 2, 10_000),
+    "a fork": ("system_call SYS_fork;" + CHILD_ENDS + WAIT, 3, 400_000),
+    "a vfork": ("system_call SYS_vfork;" + CHILD_ENDS + WAIT, 3, 70_000),
+}
+
+
+@cases(JOBS)
+def test_dear_calls_cost_more(case, tmp_path):
+    """The slack is for the program's own instructions, and a new child's first fetches."""
+    body, calls, extra = case
+    few, many = (cycles(tmp_path, body.replace("FOLDER", str(tmp_path)), turns) for turns in (10, 30))
+    assert (many - few) / 20 == pytest.approx(900 * calls + extra, abs=50, rel=0.01)
 
 
 def random_bytes(count, buffer="%ebx"):

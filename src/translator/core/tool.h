@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "model/kernel_work.h"
 #include "translator/core/block.h"
 #include "translator/core/code_map.h"
 #include "translator/core/run.h"
@@ -139,7 +140,8 @@ struct tool {
 	void (*named)(struct thread *thread, const struct naming *naming);
 	void (*mapped)(struct thread *thread, const struct mapping *mapping);
 	void (*repaged)(struct thread *thread, struct new_pages pages);
-	void (*copied)(struct thread *thread, uint64_t bytes); /* by the last system call */
+	void (*kernel_worked)(struct thread *thread,
+			      struct kernel_work work); /* in the last call */
 };
 
 enum {

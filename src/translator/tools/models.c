@@ -24,7 +24,7 @@ struct tracing {
 	void *memory;        /* for the model; the next thread to have this part gets it too */
 	struct model *model; /* NULL until it is needed */
 	struct piece_end end;
-	uint64_t copied; /* pages, for the next piece that has an entry */
+	uint64_t kernel_ticks; /* for the next piece that has an entry */
 	uint64_t *piece;
 	uint64_t logs[2 * LOG_WORDS]; /* only a model that keeps time needs the second */
 };
@@ -50,8 +50,8 @@ static void begin_piece(struct thread *thread)
 			: 0;
 
 	thread->trace_head = tracing->piece = tracing->logs + start;
-	/* A copy can bring any number of samples, which are to have the stack of its call. */
-	words = tracing->copied && model_client->always_checks
+	/* The kernel's work can bring many samples, which are to have the stack of its call. */
+	words = tracing->kernel_ticks && model_client->always_checks
 			? 1
 			: MIN(words, PIECE_WORDS - start % LOG_WORDS);
 	arch_set_trace_limit(thread, tracing->piece + MAX(words, 1));
@@ -78,7 +78,7 @@ static bool has_model(struct thread *thread)
 
 void models_run(struct model *model, const struct trace_piece *piece)
 {
-	model_count_copy(model, piece->words, piece->copied);
+	model_count_in_kernel(model, (struct spot){ piece->words }, piece->kernel_ticks);
 	model_run(model, piece->words, piece->count, piece->end);
 }
 
@@ -86,13 +86,13 @@ static void run_piece(struct thread *thread, uint64_t pc, const uint64_t *regist
 {
 	struct tracing *tracing = tracing_of(thread);
 	struct trace_piece piece = { tracing->piece, (size_t)(thread->trace_head - tracing->piece),
-				     tracing->end, registers, tracing->copied };
+				     tracing->end, registers, tracing->kernel_ticks };
 
 	piece.end.next_pc = pc;
 	if (piece.count && has_model(thread))
 		model_client->run(tracing->model, &piece);
 	if (piece.count)
-		tracing->copied = 0;
+		tracing->kernel_ticks = 0;
 	begin_piece(thread);
 }
 
@@ -225,12 +225,12 @@ static void repaged(struct thread *thread, struct new_pages pages)
 									pages.start, pages.end);
 }
 
-static void copied(struct thread *thread, uint64_t bytes)
+static void kernel_worked(struct thread *thread, struct kernel_work work)
 {
 	if (process.settings.models_wait)
 		return;
-	tracing_of(thread)->copied = model_pages_copied(&options, bytes);
-	if (tracing_of(thread)->copied && model_client->always_checks)
+	tracing_of(thread)->kernel_ticks = model_ticks_in_kernel(&options, work);
+	if (tracing_of(thread)->kernel_ticks && model_client->always_checks)
 		begin_piece(thread);
 }
 
@@ -238,7 +238,7 @@ void models_drop(struct thread *thread)
 {
 	struct model *model = TAKE(tracing_of(thread)->model);
 
-	tracing_of(thread)->copied = 0;
+	tracing_of(thread)->kernel_ticks = 0;
 	if (model && kernel_call(SYS_madvise, model, model_size(&options), MADV_DONTNEED))
 		memset(model, 0, model_size(&options));
 }
@@ -298,7 +298,7 @@ const struct tool models_tool = {
 	.leaving = leaving,
 	.attach = attach,
 	.repaged = repaged,
-	.copied = copied,
+	.kernel_worked = kernel_worked,
 	.born = born,
 	.ending = ending,
 };

@@ -11,7 +11,7 @@ struct trace_piece {
 	size_t count;
 	struct piece_end end;
 	const uint64_t *registers;
-	uint64_t copied; /* pages, by a system call just before it */
+	uint64_t kernel_ticks; /* of a system call just before it */
 };
 
 /* A model's context is its thread. */

@@ -210,38 +210,16 @@ long syscall_perform(struct thread *thread, struct call *call, uint64_t return_a
 		       : route_call(thread, call, return_address);
 }
 
-static bool returns_bytes_copied(long number)
-{
-	switch (number) {
-	case SYS_read:
-	case SYS_readv:
-	case SYS_pread64:
-	case SYS_preadv:
-	case SYS_preadv2:
-	case SYS_write:
-	case SYS_writev:
-	case SYS_pwrite64:
-	case SYS_pwritev:
-	case SYS_pwritev2:
-	case SYS_recvfrom:
-	case SYS_recvmsg:
-	case SYS_sendto:
-	case SYS_sendmsg:
-	case SYS_getrandom:
-		return true;
-	default:
-		return false;
-	}
-}
-
 long syscall_route(struct thread *thread, struct call *call, uint64_t return_address)
 {
-	bool copies = returns_bytes_copied(call->number);
+	long number = call->number; /* routing may change the call */
+	enum kernel_job job = call_job(call);
 	long result = task_of(thread)->runner ? repeatable_route(thread, call, return_address)
 					      : syscall_perform(thread, call, return_address);
+	struct kernel_work work = call_work(number, job, result);
 
-	if (copies && result > 0)
-		TOOLS_TELL(copied, thread, (uint64_t)result);
+	if (work.job || work.bytes_copied)
+		TOOLS_TELL(kernel_worked, thread, work);
 	return result;
 }
 

@@ -1,6 +1,7 @@
 /* The program's system calls. Most go straight to the kernel. */
 #pragma once
 
+#include "model/kernel_work.h"
 #include "translator/linux/arch.h"
 
 /* Makes or emulates a call. `return_address` is where a new task is to go on too. */
@@ -12,12 +13,17 @@ long syscall_perform(struct thread *thread, struct call *call, uint64_t return_a
 /* Whether a call with this result is to be tried again, as though it had never run. */
 bool syscall_must_repeat(long result);
 
+/* In call_work.c: what a call is to do, and then what it has done. */
+enum kernel_job call_job(const struct call *call);
+struct kernel_work call_work(long number, enum kernel_job job, long result);
+
 /* In tasks.c. */
 
 /* Makes `thread` the calling task's, with its ids and the stack for catching signals. */
 void task_adopt(struct thread *thread);
 
-/* fork(), vfork(), clone() and clone3(). */
+/* fork(), vfork(), clone() and clone3(). Flags that cannot be read are 0. */
+uint64_t task_clone_flags(const struct call *call);
 long task_clone(struct thread *thread, const struct call *call, uint64_t return_address);
 
 /* exit() and exit_group(). They return only if a signal came first. */

@@ -42,6 +42,13 @@ static bool read_clone(const struct call *call, struct origin *origin)
 	return true;
 }
 
+uint64_t task_clone_flags(const struct call *call)
+{
+	struct origin origin;
+
+	return read_clone(call, &origin) ? origin.flags : 0;
+}
+
 static void inherit(struct thread *child, const struct thread *parent, struct origin origin)
 {
 	struct task *task = task_of(child);

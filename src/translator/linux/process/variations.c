@@ -88,15 +88,6 @@ static bool has_children(const struct thread *thread)
 	return unreaped.parent == thread->pid && unreaped.count;
 }
 
-static bool starts_process(const struct call *call)
-{
-	uint64_t flags = call->number == SYS_clone ? (uint64_t)call->args[0] : 0;
-
-	if (call->number == SYS_clone3)
-		guest_read(&flags, call->args[0], sizeof(flags));
-	return !(flags & CLONE_THREAD);
-}
-
 /* A parent that only waits for its one child does not race it. */
 static bool races_child(const struct thread *thread, const struct call *call, long result)
 {
@@ -107,7 +98,7 @@ static bool races_child(const struct thread *thread, const struct call *call, lo
 	case SYS_vfork:
 	case SYS_clone:
 	case SYS_clone3:
-		if (!starts_process(call))
+		if (task_clone_flags(call) & CLONE_THREAD)
 			return false;
 		unreaped.count = had_children ? unreaped.count + 1 : 1;
 		unreaped.parent = thread->pid;

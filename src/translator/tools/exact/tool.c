@@ -281,9 +281,9 @@ static void repaged(struct thread *thread, struct new_pages pages)
 	models_tool.repaged(thread, pages);
 }
 
-static void copied(struct thread *thread, uint64_t bytes)
+static void kernel_worked(struct thread *thread, struct kernel_work work)
 {
-	models_tool.copied(thread, bytes);
+	models_tool.kernel_worked(thread, work);
 }
 
 static bool start(void)
@@ -329,5 +329,5 @@ const struct tool exact_tool = {
 	.named = named,
 	.mapped = mapped,
 	.repaged = repaged,
-	.copied = copied,
+	.kernel_worked = kernel_worked,
 };

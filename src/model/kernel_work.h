@@ -1,0 +1,20 @@
+/* What a system call has had the kernel do, beyond entering and leaving it. */
+#pragma once
+
+#include <stdint.h>
+
+enum kernel_job {
+	JOB_NONE,
+	JOB_LOOKUP,      /* of a path */
+	JOB_FILE_CHANGE, /* a name is made, moved or removed, or a file is cut short */
+	JOB_MAPPING,
+	JOB_CHANNEL,      /* a pipe, a socket or a connection is made */
+	JOB_SHARING_TASK, /* a thread, or a process in its parent's memory */
+	JOB_FORK,
+	JOB_COUNT,
+};
+
+struct kernel_work {
+	enum kernel_job job;
+	uint64_t bytes_copied;
+};
