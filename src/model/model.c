@@ -1,5 +1,7 @@
 #include "model/model.h"
 
+#include "model/memory.h"
+
 /* Hands out the memory after the struct, in whole lines of the host's cache. */
 static void *take(char *memory, size_t *used, size_t size)
 {
@@ -47,6 +49,7 @@ struct model *model_start(void *memory, const struct model_options *options)
 	model->next_use = 1;
 	predictor_start(&model->predictor);
 	model->told = options->listener ? options->listener->events : 0;
+	model->is_usual = model_is_usual(options);
 	model->has_backlog = model_wants_backlog(options);
 	return model;
 }

@@ -69,6 +69,7 @@ struct model {
 	char *sums;        /* the listener's: where routines add for it */
 	unsigned told;     /* the listener's events */
 	bool has_backlog;
+	bool is_usual;
 	uint64_t counts[MODEL_EVENT_COUNT];
 	struct unit_slot onward; /* it stands for what follows a piece */
 	struct model_options options;

@@ -8,26 +8,55 @@ static bool has(const struct model *model, enum model_part part)
 	return model->options.parts & part;
 }
 
+/* The lines that a string lies in, in the order of their use. */
+struct string {
+	uint64_t line;
+	uint64_t count;
+	unsigned kind;
+};
+
+static struct string string_of(const uint64_t *entry, const struct access *access,
+			       struct first_shape shape, uint64_t bytes, bool backwards)
+{
+	uint64_t from = entry_address(entry, access) + (backwards ? access->reach : 0);
+	uint64_t skipped = (backwards ? ~from : from) & shape.line_mask;
+
+	return (struct string){ from & ~(uint64_t)shape.line_mask,
+				(skipped + bytes + shape.line_mask) >> shape.line_shift,
+				access->kind };
+}
+
+static void use_line(struct model *model, struct spot at, uint64_t line, unsigned kind)
+{
+	if (first_level_hits_at_once(&model->data, line, model->next_use++))
+		return;
+	if (model->has_backlog)
+		backlog_use_missing(model, at, line, 0, kind);
+	else if (model->is_usual)
+		usual_use(model, at, line, 0, kind);
+	else
+		memory_use_missing(model, at, line, 0, kind);
+}
+
 /* Each line that a string lies in is one access. The strings advance side by side. */
 static void run_strings(struct model *model, struct spot at, uint64_t bytes, bool backwards)
 {
 	const struct unit *unit = entry_unit(model->options.slots, at.entry);
-	uint64_t mask = model->data.shape.line_mask, loads = 0, stores = 0;
+	struct first_shape shape = model->data.shape;
+	uint64_t step = backwards ? ~(uint64_t)shape.line_mask : shape.line_mask + 1U;
+	uint64_t loads = 0, stores = 0, longest = 0;
+	struct string strings[USE_LIMIT] = { 0 }, *end = strings;
 
-	for (uint64_t done = 0; done <= bytes + mask; done += mask + 1) {
-		step_for_each_access(access, unit, at.position) {
-			uint64_t from =
-				entry_address(at.entry, access) + (backwards ? access->reach : 0);
-			uint64_t skipped = (backwards ? ~from : from) & mask;
-
-			if (done >= bytes + skipped)
-				continue;
-			++*(access->kind & USE_LOADS ? &loads : &stores);
-			if (has(model, PART_DATA))
-				memory_use(model, at, backwards ? from - done : from + done, 0,
-					   access->kind);
-		}
+	step_for_each_access(access, unit, at.position) {
+		*end = string_of(at.entry, access, shape, bytes, backwards);
+		*(access->kind & USE_LOADS ? &loads : &stores) += end->count;
+		longest = MAX(longest, end->count);
+		end++;
 	}
+	for (uint64_t turn = 0; has(model, PART_DATA) && turn < longest; turn++)
+		for (const struct string *string = strings; string < end; string++)
+			if (turn < string->count)
+				use_line(model, at, string->line + turn * step, string->kind);
 	model_count(model, at, MODEL_LOADS, loads);
 	model_count(model, at, MODEL_STORES, stores);
 }
