@@ -88,7 +88,7 @@ turn_at_pace(struct model *model, const uint64_t *entry, uint32_t ticks, struct 
 void branches_turn(struct model *model, const uint64_t *entry, uint32_t ticks,
 		   struct turn_facts unit)
 {
-	if (loops_is_paced(&model->loops, unit.loop) && !model->told)
+	if (loops_have_paced(&model->loops, unit.loop) && !model->told)
 		turn_at_pace(model, entry, ticks, unit);
 	else
 		turn_in_full(model, entry, ticks, unit);

@@ -1,29 +1,40 @@
 #include "model/dependence.h"
 
 enum {
-	WORD_SHIFT = 3,
-	NEARBY_BYTES = 63, /* and not a line, so that an object's alignment has no bearing */
+	WORD = 8,
+	WIDEST = 64,
+	BESIDE_LINE = 56, /* bytes, so that a small object's alignment has no bearing */
 };
 
 /* The values that the step comes from, at one point before it. Each has a lag, as a source does. */
 struct search {
 	uint32_t lanes;
 	uint32_t lane_lags[LANE_COUNT];
-	uint64_t word_bits; /* no word is among the following unless its bit is here */
-	size_t word_count;
-	struct needed_word {
-		uint64_t number;
+	uint64_t word_bits; /* a store can meet the following only if it has one of these */
+	size_t load_count;
+	struct needed_load {
+		uint64_t address;
+		uint64_t bytes; /* a bit for each from there on whose store has not been found */
 		uint32_t lag;
-	} words[(WINDOW_LIMIT + 1) * USE_LIMIT];
+	} loads[(WINDOW_LIMIT + 1) * USE_LIMIT];
 
 	struct source *sources; /* those at or before this point */
-	uint64_t *addresses;
-	size_t source_count;
+	struct source *sources_end;
 };
 
-static uint64_t word_bit(uint64_t number)
+/* A bit for each byte of an access, from its first. */
+static uint64_t bytes_of(const struct access *access)
 {
-	return UINT64_C(1) << number % 64;
+	return UINT64_MAX >> (WIDEST - 1 - MIN(access->reach, WIDEST - 1));
+}
+
+/* A bit for each word that it lies in, in a ring of them. */
+static uint64_t word_bits_of(uint64_t address, const struct access *access)
+{
+	uint64_t bits = (UINT64_C(2) << (address % WORD + access->reach) / WORD) - 1;
+	unsigned first = address / WORD % 64;
+
+	return bits << first | bits >> (-first % 64);
 }
 
 static void need_lanes(struct search *search, uint32_t lanes, uint32_t lag)
@@ -52,28 +63,39 @@ static uint32_t settle_lanes(struct search *search, uint32_t written)
 	return lag;
 }
 
-static uint32_t settle_word(struct search *search, uint64_t number)
+static uint32_t settle_store(struct search *search, uint64_t address, const struct access *access)
 {
 	uint32_t lag = 0;
 
-	if (!(search->word_bits & word_bit(number)))
+	if (!(search->word_bits & word_bits_of(address, access)))
 		return 0;
-	for (size_t i = search->word_count; i-- > 0;) {
-		if (search->words[i].number != number)
+	for (size_t i = search->load_count; i-- > 0;) {
+		struct needed_load *load = &search->loads[i];
+		uint64_t above = address - load->address, below = -above;
+		uint64_t stored = above < WIDEST   ? bytes_of(access) << above
+				  : below < WIDEST ? bytes_of(access) >> below
+						   : 0;
+
+		if (!(load->bytes & stored))
 			continue;
-		lag = MAX(lag, search->words[i].lag);
-		search->words[i] = search->words[--search->word_count];
+		lag = MAX(lag, load->lag);
+		load->bytes &= ~stored;
+		if (!load->bytes)
+			*load = search->loads[--search->load_count];
 	}
 	return lag;
 }
 
-static void need_load(struct search *search, uint64_t address, uint32_t lag)
+static void need_load(struct search *search, uint64_t address, const struct access *access,
+		      uint32_t lag)
 {
-	search->words[search->word_count++] = (struct needed_word){ address >> WORD_SHIFT, lag };
-	search->word_bits |= word_bit(address >> WORD_SHIFT);
-	for (size_t i = 0; i < search->source_count; i++)
-		if (address - search->addresses[i] + NEARBY_BYTES <= 2 * NEARBY_BYTES)
-			search->sources[i].lag = MAX(search->sources[i].lag, lag);
+	search->loads[search->load_count++] =
+		(struct needed_load){ address, bytes_of(access), lag };
+	search->word_bits |= word_bits_of(address, access);
+	for (struct source *source = search->sources; source < search->sources_end; source++)
+		if (address - source->line.start + BESIDE_LINE <
+		    source->line.size + 2 * BESIDE_LINE)
+			source->lag = MAX(source->lag, lag);
 }
 
 static void need_inputs(struct search *search, struct moment at, uint32_t lag)
@@ -81,89 +103,80 @@ static void need_inputs(struct search *search, struct moment at, uint32_t lag)
 	need_lanes(search, moment_step(at)->reads | moment_step(at)->addresses_with, lag);
 	step_for_each_access(access, at.unit, at.position)
 		if (access->kind & USE_LOADS)
-			need_load(search, entry_address(at.entry, access), lag);
+			need_load(search, entry_address(at.entry, access), access, lag);
 }
 
-static void read_step(struct search *search, const struct model_parameters *parameters,
-		      struct moment at)
+/* Returns the lag of its inputs. */
+static uint32_t read_step(struct search *search, const struct model_parameters *parameters,
+			  struct moment at)
 {
 	uint32_t lag = settle_lanes(search, moment_step(at)->writes);
 
 	step_for_each_access(access, at.unit, at.position) {
-		uint64_t word = entry_address(at.entry, access) >> WORD_SHIFT;
-		uint32_t stored = access->kind & USE_STORES ? settle_word(search, word) : 0;
+		uint32_t stored =
+			access->kind & USE_STORES
+				? settle_store(search, entry_address(at.entry, access), access)
+				: 0;
 
 		lag = MAX(lag, stored);
 	}
-	if (lag)
-		need_inputs(search, at, lag + parameters->classes[moment_step(at)->class].latency);
+	if (!lag)
+		return 0;
+	lag += parameters->classes[moment_step(at)->class].latency;
+	need_inputs(search, at, lag);
+	return lag;
 }
 
-/* Drops the sources that come at this step or after it. */
-static void pass_sources(struct search *search, uint64_t place, size_t position)
+/* Those of a step that has been read, and whose inputs have this lag. False if none is left. */
+static bool pass_sources(struct search *search, uint64_t progress, uint32_t lag)
 {
-	for (; search->source_count; search->source_count--, search->sources++, search->addresses++)
-		if (search->sources->place < place ||
-		    (search->sources->place == place && search->sources->position < position))
-			break;
+	for (; search->sources < search->sources_end; search->sources++) {
+		if (search->sources->progress < progress)
+			return true;
+		search->sources->lag = MAX(search->sources->lag, lag);
+	}
+	return false;
 }
 
-static uint64_t address_of(const struct history *history, const struct source *source)
-{
-	struct moment at = history_moment(history, source->place);
-
-	step_for_each_access(access, at.unit, source->position)
-		if (access->kind & USE_LOADS)
-			return entry_address(at.entry, access);
-	return 0;
-}
-
-/* An entry says only where the next one is. Returns how many there are, with the last. */
+/* An entry says only where the next one is. Returns how many come before the last. */
 static size_t list_places(const struct history *history, uint64_t first, uint64_t last,
-			  uint64_t places[WINDOW_LIMIT + 2])
+			  uint64_t places[WINDOW_LIMIT + 1])
 {
 	size_t count = 0;
 
 	for (; first < last; first += history_moment(history, first).unit->word_count)
 		places[count++] = first;
-	places[count++] = last;
 	return count;
 }
 
 void dependence_find(const struct occasion *now, enum need need, struct source *sources,
 		     size_t count)
 {
-	const struct history *history = now->history;
 	struct moment at = now->at;
-	uint64_t places[WINDOW_LIMIT + 2], addresses[LATE_LOAD_LIMIT];
-	size_t left = list_places(history, sources[count - 1].place,
-				  history_place(history, at.entry), places);
+	uint64_t places[WINDOW_LIMIT + 1], progress = now->progress;
+	size_t left = list_places(now->history, sources[count - 1].place,
+				  history_place(now->history, at.entry), places);
+	uint32_t lag = need == NEED_ALL;
 	struct search search;
 
 	search.lanes = 0;
-	search.word_bits = search.word_count = 0;
+	search.word_bits = search.load_count = 0;
 	for (size_t i = 0; i < LANE_COUNT; i++)
 		search.lane_lags[i] = 0;
-	for (size_t i = 0; i < count; i++) {
-		addresses[i] = address_of(history, &sources[i]);
-		sources[i].lag = 0;
-	}
 	search.sources = sources;
-	search.addresses = addresses;
-	search.source_count = count;
+	search.sources_end = sources + count;
 	if (need == NEED_ALL)
-		need_inputs(&search, at, 1);
+		need_inputs(&search, at, lag);
 	else
 		need_lanes(&search, moment_step(at)->addresses_with, 1);
-	for (left--;;) {
-		pass_sources(&search, places[left], at.position);
-		if (!search.source_count)
-			return;
-		while (!at.position) {
-			at = history_moment(history, places[--left]);
+	while (pass_sources(&search, progress, lag)) {
+		if (!at.position) {
+			at = history_moment(now->history, places[--left]);
 			at.position = entry_steps(at.unit, at.entry);
 		}
 		at.position--;
-		read_step(&search, now->parameters, at);
+		progress -= unit_progress(at.unit, at.position + 1) -
+			    unit_progress(at.unit, at.position);
+		lag = read_step(&search, now->parameters, at);
 	}
 }

@@ -3,10 +3,16 @@
 
 #include "model/history.h"
 
-/* A load that missed. Later ones of the bytes around it are taken to wait for the same line. */
+struct line {
+	uint64_t start;
+	uint64_t size;
+};
+
+/* A load that missed. Later ones in its line, or just beside that, are taken to wait for it. */
 struct source {
-	uint64_t place;
-	size_t position;
+	uint64_t progress; /* before its step, which this tells wherever the trace is cut */
+	uint64_t place;    /* of its entry */
+	struct line line;
 	uint32_t lag; /* 0; or one more than the ticks from its arrival to the step's start */
 };
 
@@ -16,8 +22,8 @@ enum need {
 };
 
 /*
- * Fills in the lags. There is at least one source. They come newest first, and lie in the history,
- * no more than WINDOW_LIMIT instructions before the step.
+ * Fills in the lags, which come as 0. There is at least one source. They come newest first, and
+ * lie in the history, no more than WINDOW_LIMIT instructions before the step.
  */
 void dependence_find(const struct occasion *now, enum need need, struct source *sources,
 		     size_t count);

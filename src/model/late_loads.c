@@ -2,12 +2,15 @@
 
 #include "model/hash.h"
 
-void late_loads_add(struct late_loads *late, const struct occasion *now, uint64_t done)
+void late_loads_add(struct late_loads *late, const struct occasion *now, struct line line,
+		    uint64_t done)
 {
 	late->all_done = MAX(late->all_done, done);
 	late->loads[late->count++ % LATE_LOAD_LIMIT] =
-		(struct late_load){ now->progress, done, late->all_done, (uint32_t)now->at.position,
-				    history_place(now->history, now->at.entry) };
+		(struct late_load){ { now->progress, history_place(now->history, now->at.entry),
+				      line },
+				    done,
+				    late->all_done };
 }
 
 /* The newest has an age of 0. */
@@ -20,13 +23,14 @@ static const struct late_load *load_at(const struct late_loads *late, size_t age
 static bool may_delay(const struct late_load *load, const struct occasion *now, uint64_t ready)
 {
 	return load->all_done > ready &&
-	       is_within(now->parameters->window, load->progress, now->progress) &&
-	       history_reaches(now->history, load->place);
+	       is_within(now->parameters->window, load->source.progress, now->progress) &&
+	       history_reaches(now->history, load->source.place);
 }
 
 static uint64_t path_key(const struct late_load *load, const struct occasion *now, enum need need)
 {
-	return scramble(now->progress - load->progress + ((moment_pc(now->at) * 2 + need) << 34));
+	return scramble(now->progress - load->source.progress +
+			((moment_pc(now->at) * 2 + need) << 34));
 }
 
 static bool is_known(const struct load_path *path, uint64_t key)
@@ -63,9 +67,8 @@ __attribute__((noinline)) static void study(struct late_loads *late, const struc
 	size_t count = 0;
 
 	do {
-		const struct late_load *load = load_at(late, ages.first + count);
-
-		sources[count++] = (struct source){ load->place, load->position };
+		sources[count] = load_at(late, ages.first + count)->source;
+		count++;
 	} while (ages.first + count <= ages.last &&
 		 may_delay(load_at(late, ages.first + count), now, ready));
 	dependence_find(now, need, sources, count);
@@ -93,7 +96,7 @@ FOLDED struct load_path *use_path(struct late_loads *late, const struct occasion
 /* 0 if the step does not need it. */
 static uint64_t arrival(const struct late_load *load, const struct load_path *path)
 {
-	return (load->done + path->lag - 1) & -(uint64_t)(path->lag > 0);
+	return path->lag ? load->done + path->lag - 1 : 0;
 }
 
 /* Most steps need none of these, and where loads miss thick and fast, looking would be dear. */

@@ -11,11 +11,9 @@ struct late_loads {
 	size_t count;
 	uint64_t all_done;
 	struct late_load {
-		uint64_t progress;
+		struct source source;
 		uint64_t done;
 		uint64_t all_done; /* this one and those before */
-		uint32_t position;
-		uint64_t place;
 	} loads[LATE_LOAD_LIMIT];
 
 	/* From a load to a step. The last two are for when no other load has missed in between. */
@@ -29,7 +27,8 @@ struct late_loads {
 	} paths[4096];
 };
 
-void late_loads_add(struct late_loads *late, const struct occasion *now, uint64_t done);
+void late_loads_add(struct late_loads *late, const struct occasion *now, struct line line,
+		    uint64_t done);
 
 /* When the step has what it needs, but no sooner than `start`. */
 uint64_t late_loads_ready(struct late_loads *late, const struct occasion *now, enum need need,

@@ -121,7 +121,8 @@ uint32_t loops_turn(struct loops *loops, size_t index, const struct model_parame
 		least_ticks(round, parameters, now->scattered_misses - loop->last.scattered_misses);
 	uint32_t lag = due > now->clock ? (uint32_t)(due - now->clock) : 0;
 	uint32_t backlog = MIN(lag, round->slack), waited = lag - backlog;
-	bool is_paced = (waited > 0) & !(round->countdown % ROUNDS_BETWEEN_PACE_TRIALS);
+	bool is_paced = (waited > 0) & (lag > loop->backlog) &
+			!(round->countdown % ROUNDS_BETWEEN_PACE_TRIALS);
 
 	loop->easy_rounds = lag > loop->backlog ? 0 : (uint8_t)(loop->easy_rounds + 1);
 	loop->unseen_rounds = lag > loop->backlog ? 0 : loop->unseen_rounds;
@@ -131,13 +132,14 @@ uint32_t loops_turn(struct loops *loops, size_t index, const struct model_parame
 	loop->backlog = backlog;
 	loop->last = *now;
 	loop->last.clock += waited;
-	loops->naps[index] = loop->easy_rounds == parameters->loops.easy_rounds_before_nap
-				     ? begin_nap(loop, &parameters->loops)
-				     : PACED * is_paced;
+	loops->naps[index] = is_paced ? PACED : 0;
+	if (loop->easy_rounds == parameters->loops.easy_rounds_before_nap)
+		loops->naps[index] = begin_nap(loop, &parameters->loops);
 	return waited;
 }
 
-/* The backlog is full and stays so, and a round that has waited has cleared all else. */
+/* The backlog is full and stays so, and the round that filled it has cleared the counts of easy
+ * ones. */
 uint32_t loops_turn_at_pace(struct loops *loops, size_t index,
 			    const struct model_parameters *parameters, const struct turning *now)
 {

@@ -11,8 +11,7 @@
 
 enum {
 	LOOP_COUNT = 2048,
-	PACED = -1, /* in place of a nap: the last round waited, and the next may well go the same
-		     */
+	PACED = -1, /* in place of a nap: its last round fell behind, and waited */
 };
 
 /* Where the model stands, just past a backward branch. */
@@ -60,7 +59,7 @@ static inline bool loops_are_watching(struct loops *loops, uint64_t end)
 }
 
 /* Once its turn has been counted. */
-static inline bool loops_is_paced(const struct loops *loops, size_t index)
+static inline bool loops_have_paced(const struct loops *loops, size_t index)
 {
 	return loops->naps[index] < PACED;
 }

@@ -20,8 +20,7 @@ void memory_run_compound(struct model *model, struct spot at);
 /* Fetches a unit's first steps, and makes their accesses. */
 void memory_run_steps(struct model *model, const uint64_t *entry, size_t step_count);
 
-/* In usual.c: the first two, where a miss is likely. After a fetch, the caller moves `next_use` on.
- */
+/* In usual.c: the first two, where a miss is likely. A fetch leaves `next_use` to its caller. */
 bool model_is_usual(const struct model_options *options);
 void usual_fetch(struct model *model, struct spot at, uint64_t line);
 void usual_use(struct model *model, struct spot at, uint64_t address, unsigned reach,

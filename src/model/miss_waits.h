@@ -1,27 +1,7 @@
 /* How long the program waits for a line of data that the first level lacks. */
 #pragma once
 
-#include "model/model.h"
-
-/* What one access has missed. It counts once at each level, even if it lies in two lines. */
-enum shortfall {
-	MISSED_FIRST = 1 << 0,
-	MISSED_MIDDLE = 1 << 1,
-	MISSED_LAST = 1 << 2,
-	MISSED_PAGE = 1 << 3,
-};
-
-/* How a model is set up. For the usual one these are constants, which halves a miss's code. */
-struct rigging {
-	unsigned parts;
-	struct first_shape first;
-	struct lru last, pages;
-};
-
-static inline enum depth depth_of(unsigned missed)
-{
-	return missed & MISSED_LAST ? IN_MEMORY : missed & MISSED_MIDDLE ? IN_LAST : IN_MIDDLE;
-}
+#include "model/rigging.h"
 
 /* Running ahead hides the middle cache, unless a loop's chain goes through it. */
 FOLDED void misses_wait_near(struct model *model, const struct rigging *rigging, struct spot at,
@@ -51,15 +31,15 @@ FOLDED uint64_t far_miss_ticks(struct model *model, const struct rigging *riggin
 	const struct model_parameters *parameters = model->parameters;
 	const struct depth_cost *cost = &parameters->depths[depth_of(missed)];
 	struct occasion now = model_occasion(model, at);
-	bool streamed = is_foreseen(model, now.at, line, rigging->first.line_mask + 1),
-	     walks = missed & MISSED_PAGE;
+	uint64_t size = rigging->first.line_mask + 1U;
+	bool streamed = is_foreseen(model, now.at, line, size), walks = missed & MISSED_PAGE;
 	uint64_t wait =
 		overlap_queue(&model->overlap, &now,
 			      MAX(cost->spacing[!streamed], walks ? parameters->walk_spacing : 0U));
 
 	now.clock += wait;
 	if (loads && !streamed && !streams_were_hinted(&model->streams, line))
-		wait += overlap_load(&model->overlap, &now,
+		wait += overlap_load(&model->overlap, &now, (struct line){ line, size },
 				     cost->latency + (walks ? parameters->walk_latency : 0U));
 	return wait;
 }

@@ -23,7 +23,8 @@ uint64_t overlap_queue(struct overlap *overlap, const struct occasion *now, uint
 	return wait_for(now, overlap->port_free);
 }
 
-uint64_t overlap_load(struct overlap *overlap, const struct occasion *now, uint32_t latency)
+uint64_t overlap_load(struct overlap *overlap, const struct occasion *now, struct line line,
+		      uint32_t latency)
 {
 	uint64_t done =
 		late_loads_ready(&overlap->late, now, NEED_ADDRESS, start_of(overlap, now)) +
@@ -34,7 +35,7 @@ uint64_t overlap_load(struct overlap *overlap, const struct occasion *now, uint3
 	if (!overlap->waited)
 		overlap->window_start = now->progress;
 	overlap->waited += wait;
-	late_loads_add(&overlap->late, now, done);
+	late_loads_add(&overlap->late, now, line, done);
 	return wait;
 }
 

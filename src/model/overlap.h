@@ -26,7 +26,8 @@ static inline bool overlap_is_busy(const struct overlap *overlap, uint64_t clock
 uint64_t overlap_queue(struct overlap *overlap, const struct occasion *now, uint32_t spacing);
 
 /* For a load that nothing foresaw. */
-uint64_t overlap_load(struct overlap *overlap, const struct occasion *now, uint32_t latency);
+uint64_t overlap_load(struct overlap *overlap, const struct occasion *now, struct line line,
+		      uint32_t latency);
 
 /* For a mispredicted branch, until it is known to be one. */
 uint64_t overlap_branch(struct overlap *overlap, const struct occasion *now);

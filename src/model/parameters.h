@@ -32,9 +32,8 @@ struct loop_schedule {
 	uint16_t rounds_once_repeated;
 
 	/*
-	 * Whether a load meets a store depends on the data, so one look is not enough. A way that
-	 * repeats has its next study sooner by the difference of the two above, which leaves a
-	 * prime.
+	 * Whether a load meets a store depends on the data, so one look is not enough. Less the
+	 * difference of the two above, as for a way that repeats, each is a prime too.
 	 */
 	struct study_interval {
 		uint16_t longest; /* of the ways that it is for, in instructions; 0 for any */
@@ -82,8 +81,8 @@ struct model_parameters {
 	uint16_t queued_stores;  /* how many stores can be on their way there */
 	uint16_t hidden;         /* how long a wait is that running ahead hides */
 
-	/* The path from one miss to the next is studied afresh after so many uses; see
-	 * late_loads.h. */
+	/* For late_loads.h: the most uses between two studies of a path, and its trials after each.
+	 */
 	uint16_t path_uses;
 	uint8_t path_trials;
 	struct loop_schedule loops;

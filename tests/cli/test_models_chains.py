@@ -1,9 +1,12 @@
 """When a loop is held up by a chain of dependent instructions, and by how much."""
 import pytest
 
+from call_graphs import record
 from soft_support import needs_translator
 from test_models_caches import cases
 from test_models_cycles import FOUR, ONE, TURNS, cycles, each
+from test_models_sampling import function
+from test_models_support import assemble, modelled
 
 pytestmark = needs_translator
 
@@ -50,6 +53,19 @@ def test_a_chain_through_memory_counts_for_as_long_as_it_is_there(length, detour
     never, half, always = moving("and $0, %eax"), moving("and $1, %eax"), moving("mov $1, %eax")
     assert never > 1.3 * always
     assert (half - always) / (never - always) == pytest.approx(0.5, abs=0.15)
+
+
+@pytest.mark.parametrize("lighter", [1, 2, 5, 9])
+def test_a_profile_has_the_cycles_of_a_count_while_a_loop_changes_pace(lighter, tmp_path):
+    """Counting takes a shortcut for rounds that go alike. These are heavy, lighter and easy by turns."""
+    program = assemble(tmp_path, function("paces", f"""
+        xor %ecx, %ecx; xor %edx, %edx; repeat 90000; inc %ecx; cmp ${440 + lighter}, %ecx; cmove %edx, %ecx
+        cmp $400, %ecx; jae 1f; .rept 40; imul %r13, %r8; .endr; jmp 3f
+        1: cmp ${400 + lighter}, %ecx; jae 2f; .rept 30; imul %r13, %r8; .endr
+        2: .rept 30; nop; .endr
+        3: done; exit_with 0"""))
+    own = sum(row[0] for row in record(program, events=["cycles"]).rows("cycles").values())
+    assert own == pytest.approx(modelled(program, events=["cycles"]).counts["cycles"], abs=2)
 
 
 # Stores and loads, and how many of the loads stall. Processors take 11 to 19 cycles over each.

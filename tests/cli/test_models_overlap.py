@@ -26,6 +26,8 @@ def chase(state="%r8"):
 STRAY = f"{next_line('%r12')} mov (%rbx,%rax), %edx;"  # a miss that nothing waits for
 STRAYS = "".join(f"test ${bit}, %r14d; jz 1f; {STRAY} 1:" for bit in (1, 2, 4))
 LINK = f"{next_line('%r8')} mov (%rbx,%rax), %rcx;"
+GATHER = (f"{next_line('%r8')} vmovd %eax, %xmm2; vpbroadcastd %xmm2, %xmm2; vpcmpeqd %xmm3, %xmm3, %xmm3;"
+          "vpgatherdd %xmm3, (%rbx,%xmm2), %xmm4;")
 
 # Turns that each take one trip to memory. Of several misses the slowest counts, and a quarter are near.
 ONE_TRIP = {
@@ -35,12 +37,16 @@ ONE_TRIP = {
     "none to three of those": chase() + STRAYS,
     "through the stack": f"{LINK} mov %rcx, {SPILL}; xor %ecx, %ecx; {STRAY} add {SPILL}, %r8",
     "a link in the line that another load has missed": f"{LINK} mov %rax, %rsi; {STRAY} add 56(%rbx,%rsi), %r8",
+    "past a store to the rest of its word": f"{LINK} mov %ecx, {SPILL}; movl $0, -4(%rsp); add {SPILL}, %r8d",
+    "in the top of a vector": (f"{LINK} mov %rcx, {SPILL}; movups -16(%rsp), %xmm2; movups %xmm2, -48(%rsp);"
+                               "add -40(%rsp), %r8"),
     "far into the window": chase() + ".rept 200; nop; .endr",
 }
 OVERLAPPED = {
     "no link": LINK,
     "a link that is overwritten": f"{LINK} mov $0, %ecx; add %rcx, %r8",
     "or overwritten on the stack": f"{LINK} mov %rcx, {SPILL}; movq $0, {SPILL}; add {SPILL}, %r8",
+    "the other half of its word": f"{LINK} mov %ecx, -4(%rsp); add {SPILL}, %r8d",
     "the word beside it": f"{LINK} mov %rcx, -16(%rsp); add {SPILL}, %r8",
 }
 
@@ -80,9 +86,12 @@ def test_the_work_between_two_misses_adds_to_the_trip(trip, tmp_path):
 
 def test_a_gather_is_a_link_too(trip, tmp_path):
     need_cpu_flag("avx2")
-    gather = (f"{next_line('%r8')} vmovd %eax, %xmm2; vpbroadcastd %xmm2, %xmm2; vpcmpeqd %xmm3, %xmm3, %xmm3;"
-              "vpgatherdd %xmm3, (%rbx,%xmm2), %xmm4; vmovd %xmm4, %ecx; add %rcx, %r8")
-    assert 0.9 * trip < each_turn(tmp_path, gather) < 1.35 * trip
+    assert 0.9 * trip < each_turn(tmp_path, f"{GATHER} vmovd %xmm4, %ecx; add %rcx, %r8") < 1.35 * trip
+
+
+def test_gathers_from_one_table_do_not_wait_for_each_other(trip, tmp_path):
+    need_cpu_flag("avx2")
+    assert each_turn(tmp_path, f"{GATHER} mov (%rbx), %ecx; add %rcx, %r8") < trip / 5
 
 
 @pytest.mark.parametrize("bit", [0, 1, 2, 5, 8, 13])

@@ -140,8 +140,7 @@ struct tool {
 	void (*named)(struct thread *thread, const struct naming *naming);
 	void (*mapped)(struct thread *thread, const struct mapping *mapping);
 	void (*repaged)(struct thread *thread, struct new_pages pages);
-	void (*kernel_worked)(struct thread *thread,
-			      struct kernel_work work); /* in the last call */
+	void (*kernel_worked)(struct thread *thread, struct kernel_work in_last_call);
 };
 
 enum {

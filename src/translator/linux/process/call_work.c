@@ -35,7 +35,10 @@ static enum kernel_job job_by_number(long number)
 		[SYS_access] = JOB_LOOKUP,         [SYS_faccessat] = JOB_LOOKUP,
 		[SYS_faccessat2] = JOB_LOOKUP,     [SYS_readlink] = JOB_LOOKUP,
 		[SYS_readlinkat] = JOB_LOOKUP,     [SYS_chdir] = JOB_LOOKUP,
-		[SYS_statfs] = JOB_LOOKUP,
+		[SYS_statfs] = JOB_LOOKUP,         [SYS_chmod] = JOB_LOOKUP,
+		[SYS_fchmodat] = JOB_LOOKUP,       [SYS_chown] = JOB_LOOKUP,
+		[SYS_lchown] = JOB_LOOKUP,         [SYS_fchownat] = JOB_LOOKUP,
+		[SYS_getxattr] = JOB_LOOKUP,       [SYS_lgetxattr] = JOB_LOOKUP,
 
 		[SYS_mkdir] = JOB_FILE_CHANGE,     [SYS_mkdirat] = JOB_FILE_CHANGE,
 		[SYS_mknod] = JOB_FILE_CHANGE,     [SYS_mknodat] = JOB_FILE_CHANGE,
@@ -50,7 +53,6 @@ static enum kernel_job job_by_number(long number)
 		[SYS_mmap] = JOB_MAPPING,          [SYS_munmap] = JOB_MAPPING,
 		[SYS_mremap] = JOB_MAPPING,        [SYS_mprotect] = JOB_MAPPING,
 		[SYS_pkey_mprotect] = JOB_MAPPING, [SYS_madvise] = JOB_MAPPING,
-		[SYS_brk] = JOB_MAPPING,
 
 		[SYS_pipe] = JOB_CHANNEL,          [SYS_pipe2] = JOB_CHANNEL,
 		[SYS_socket] = JOB_CHANNEL,        [SYS_socketpair] = JOB_CHANNEL,
@@ -75,6 +77,10 @@ enum kernel_job call_job(const struct call *call)
 		return call->args[3] & AT_EMPTY_PATH ? JOB_NONE : JOB_LOOKUP;
 	case SYS_statx:
 		return call->args[2] & AT_EMPTY_PATH ? JOB_NONE : JOB_LOOKUP;
+	case SYS_utimensat:
+		return call->args[1] ? JOB_LOOKUP : JOB_NONE;
+	case SYS_brk:
+		return call->args[0] ? JOB_MAPPING : JOB_NONE;
 	case SYS_fork:
 	case SYS_vfork:
 	case SYS_clone:
@@ -85,14 +91,19 @@ enum kernel_job call_job(const struct call *call)
 	}
 }
 
-/* A call that fails has done nothing, unless it has looked for a name. */
+/* Of one that has failed. A call that faults or is put off is made again, or has done nothing. */
+static enum kernel_job job_done(enum kernel_job job, long result)
+{
+	if (result == -EFAULT || result == SYSCALL_NOT_STARTED || result == SYSCALL_RESTARTED)
+		return JOB_NONE;
+	if (job == JOB_LOOKUP || job == JOB_FILE_CHANGE)
+		return JOB_LOOKUP;
+	return result == -EINPROGRESS ? job : JOB_NONE;
+}
+
 struct kernel_work call_work(long number, enum kernel_job job, long result)
 {
-	bool has_path = job == JOB_LOOKUP || job == JOB_FILE_CHANGE;
-
 	if (result < 0)
-		return (struct kernel_work){ has_path && (result == -ENOENT || result == -EEXIST)
-						     ? JOB_LOOKUP
-						     : JOB_NONE };
+		return (struct kernel_work){ job_done(job, result) };
 	return (struct kernel_work){ job, returns_bytes_copied(number) ? (uint64_t)result : 0 };
 }
