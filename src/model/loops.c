@@ -121,11 +121,11 @@ uint32_t loops_turn(struct loops *loops, size_t index, const struct model_parame
 		least_ticks(round, parameters, now->scattered_misses - loop->last.scattered_misses);
 	uint32_t lag = due > now->clock ? (uint32_t)(due - now->clock) : 0;
 	uint32_t backlog = MIN(lag, round->slack), waited = lag - backlog;
-	bool is_paced = (waited > 0) & (lag > loop->backlog) &
-			!(round->countdown % ROUNDS_BETWEEN_PACE_TRIALS);
+	bool is_easy = lag <= loop->backlog;
+	bool is_paced = (waited > 0) & !is_easy & !(round->countdown % ROUNDS_BETWEEN_PACE_TRIALS);
 
-	loop->easy_rounds = lag > loop->backlog ? 0 : (uint8_t)(loop->easy_rounds + 1);
-	loop->unseen_rounds = lag > loop->backlog ? 0 : loop->unseen_rounds;
+	loop->easy_rounds = is_easy ? (uint8_t)(loop->easy_rounds + 1) : 0;
+	loop->unseen_rounds = is_easy ? loop->unseen_rounds : 0;
 	loop->naps_in_a_row = waited ? 0 : loop->naps_in_a_row;
 	loop->earlier_place = is_round ? loop->last.place : now->place;
 	loop->earlier_progress = is_round ? loop->last.progress : now->progress;
@@ -133,7 +133,7 @@ uint32_t loops_turn(struct loops *loops, size_t index, const struct model_parame
 	loop->last = *now;
 	loop->last.clock += waited;
 	loops->naps[index] = is_paced ? PACED : 0;
-	if (loop->easy_rounds == parameters->loops.easy_rounds_before_nap)
+	if (is_easy & (loop->easy_rounds == parameters->loops.easy_rounds_before_nap))
 		loops->naps[index] = begin_nap(loop, &parameters->loops);
 	return waited;
 }

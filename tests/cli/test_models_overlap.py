@@ -36,7 +36,7 @@ ONE_TRIP = {
     "a stray miss between": chase() + STRAY,
     "none to three of those": chase() + STRAYS,
     "through the stack": f"{LINK} mov %rcx, {SPILL}; xor %ecx, %ecx; {STRAY} add {SPILL}, %r8",
-    "a link in the line that another load has missed": f"{LINK} mov %rax, %rsi; {STRAY} add 56(%rbx,%rsi), %r8",
+    "a link in a line that another load missed": f"{LINK} mov %rax, %rsi; {STRAY} add 56(%rbx,%rsi), %r8",
     "past a store to the rest of its word": f"{LINK} mov %ecx, {SPILL}; movl $0, -4(%rsp); add {SPILL}, %r8d",
     "in the top of a vector": (f"{LINK} mov %rcx, {SPILL}; movups -16(%rsp), %xmm2; movups %xmm2, -48(%rsp);"
                                "add -40(%rsp), %r8"),
