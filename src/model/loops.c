@@ -138,8 +138,7 @@ uint32_t loops_turn(struct loops *loops, size_t index, const struct model_parame
 	return waited;
 }
 
-/* The backlog is full and stays so, and the round that filled it has cleared the counts of easy
- * ones. */
+/* The backlog is full and stays so. The last round was not easy, so those counts stay at 0. */
 uint32_t loops_turn_at_pace(struct loops *loops, size_t index,
 			    const struct model_parameters *parameters, const struct turning *now)
 {

@@ -49,6 +49,7 @@ FOLDED unsigned find_line(struct model *model, const struct rigging *rigging, ui
 	return missed;
 }
 
+/* In memory.c. For a listener, once these have been counted. */
 void misses_tell_fetch(struct model *model, struct spot at, unsigned missed, uint64_t ticks);
 
 FOLDED void misses_fetch(struct model *model, const struct rigging *rigging, struct spot at,
@@ -84,7 +85,7 @@ FOLDED unsigned misses_take_data(struct model *model, const struct rigging *rigg
 	return missed;
 }
 
-/* In memory.c. For a listener, once they have been counted. */
+/* As misses_tell_fetch(). */
 void misses_tell_access(struct model *model, struct spot at, unsigned missed, bool loads);
 
 FOLDED void misses_count_access(struct model *model, struct spot at, unsigned missed, bool loads)

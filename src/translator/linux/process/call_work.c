@@ -91,7 +91,7 @@ enum kernel_job call_job(const struct call *call)
 	}
 }
 
-/* Of one that has failed. A call that faults or is put off is made again, or has done nothing. */
+/* For a call that has failed. One that faults or is put off may be made again, and pays then. */
 static enum kernel_job job_done(enum kernel_job job, long result)
 {
 	if (result == -EFAULT || result == SYSCALL_NOT_STARTED || result == SYSCALL_RESTARTED)
