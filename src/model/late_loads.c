@@ -5,18 +5,10 @@
 void late_loads_add(struct late_loads *late, const struct occasion *now, struct line line,
 		    uint64_t done)
 {
-	late->all_done = MAX(late->all_done, done);
-	late->loads[late->count++ % LATE_LOAD_LIMIT] =
-		(struct late_load){ { now->progress, history_place(now->history, now->at.entry),
-				      line },
-				    done,
-				    late->all_done };
-}
+	struct source source = { now->progress, history_place(now->history, now->at.entry), line };
+	uint64_t all_done = MAX(late_load_at(late, 0)->all_done, done);
 
-/* The newest has an age of 0. */
-static const struct late_load *load_at(const struct late_loads *late, size_t age)
-{
-	return &late->loads[(late->count - 1 - age) % LATE_LOAD_LIMIT];
+	late->loads[late->count++ % LATE_LOAD_LIMIT] = (struct late_load){ source, done, all_done };
 }
 
 /* Whether that load, or one before it, can keep the step from being ready by then. */
@@ -67,13 +59,13 @@ __attribute__((noinline)) static void study(struct late_loads *late, const struc
 	size_t count = 0;
 
 	do {
-		sources[count] = load_at(late, ages.first + count)->source;
+		sources[count] = late_load_at(late, ages.first + count)->source;
 		count++;
 	} while (ages.first + count <= ages.last &&
-		 may_delay(load_at(late, ages.first + count), now, ready));
+		 may_delay(late_load_at(late, ages.first + count), now, ready));
 	dependence_find(now, need, sources, count);
 	while (count--) {
-		uint64_t key = path_key(load_at(late, ages.first + count), now, need);
+		uint64_t key = path_key(late_load_at(late, ages.first + count), now, need);
 
 		note_lag(SLOT_AT(late->paths, key), now->parameters, key,
 			 (uint16_t)MIN(sources[count].lag, UINT16_MAX));
@@ -84,7 +76,7 @@ __attribute__((noinline)) static void study(struct late_loads *late, const struc
 FOLDED struct load_path *use_path(struct late_loads *late, const struct occasion *now,
 				  enum need need, struct ages ages, uint64_t ready)
 {
-	uint64_t key = path_key(load_at(late, ages.first), now, need);
+	uint64_t key = path_key(late_load_at(late, ages.first), now, need);
 	struct load_path *path = SLOT_AT(late->paths, key);
 
 	if (!is_known(path, key))
@@ -111,10 +103,10 @@ ready_after_older(struct late_loads *late, const struct occasion *now, enum need
 		study(late, now, need, ages, ready);
 	if (newest->trials_left)
 		newest->trials_left--;
-	for (; ages.first <= ages.last && may_delay(load_at(late, ages.first), now, ready);
+	for (; ages.first <= ages.last && may_delay(late_load_at(late, ages.first), now, ready);
 	     ages.first++) {
-		uint64_t arrives =
-			arrival(load_at(late, ages.first), use_path(late, now, need, ages, ready));
+		uint64_t arrives = arrival(late_load_at(late, ages.first),
+					   use_path(late, now, need, ages, ready));
 
 		if (arrives > ready) {
 			ready = arrives;
@@ -127,13 +119,13 @@ ready_after_older(struct late_loads *late, const struct occasion *now, enum need
 uint64_t late_loads_ready(struct late_loads *late, const struct occasion *now, enum need need,
 			  uint64_t start)
 {
-	if (!may_delay(load_at(late, 0), now, start))
+	if (!may_delay(late_load_at(late, 0), now, start))
 		return start;
 
 	struct load_path *path = use_path(late, now, need, (struct ages){ 0, 0 }, start);
-	uint64_t ready = MAX(start, arrival(load_at(late, 0), path));
+	uint64_t ready = MAX(start, arrival(late_load_at(late, 0), path));
 
-	return (path->trials_left || path->depth) && may_delay(load_at(late, 1), now, ready)
+	return (path->trials_left || path->depth) && may_delay(late_load_at(late, 1), now, ready)
 		       ? ready_after_older(late, now, need, path, ready)
 		       : ready;
 }

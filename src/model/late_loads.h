@@ -9,7 +9,6 @@
 /* All zeroes has none. Times are on the model's clock. */
 struct late_loads {
 	size_t count;
-	uint64_t all_done;
 	struct late_load {
 		struct source source;
 		uint64_t done;
@@ -26,6 +25,12 @@ struct late_loads {
 		uint8_t depth;       /* after those: how many of them have been seen to matter */
 	} paths[4096];
 };
+
+/* The newest has an age of 0. */
+static inline const struct late_load *late_load_at(const struct late_loads *late, size_t age)
+{
+	return &late->loads[(late->count - 1 - age) % LATE_LOAD_LIMIT];
+}
 
 void late_loads_add(struct late_loads *late, const struct occasion *now, struct line line,
 		    uint64_t done);

@@ -17,7 +17,7 @@ struct overlap {
 /* If not, then from `clock` on no branch waits for a miss. */
 static inline bool overlap_is_busy(const struct overlap *overlap, uint64_t clock)
 {
-	return overlap->late.all_done + overlap->waited > clock;
+	return late_load_at(&overlap->late, 0)->all_done + overlap->waited > clock;
 }
 
 /* Each returns the ticks that the program waits. */

@@ -1,6 +1,6 @@
 #include "model/parameters.h"
 
-#define CYCLES(count) ((uint16_t)((count)*TICKS_PER_CYCLE))
+#define CYCLES(count) ((uint32_t)((count)*TICKS_PER_CYCLE))
 
 /* A server core of about 2020. docs/models.md says how the numbers were chosen. */
 static const struct model_parameters version_1 = {
@@ -43,12 +43,12 @@ static const struct model_parameters version_1 = {
 	.page_fault = CYCLES(3000),
 	.page_copy = CYCLES(512),
 	.kernel_jobs = {
-		[JOB_LOOKUP] = 2000 * TICKS_PER_CYCLE,
-		[JOB_FILE_CHANGE] = 20000 * TICKS_PER_CYCLE,
-		[JOB_MAPPING] = 4000 * TICKS_PER_CYCLE,
-		[JOB_CHANNEL] = 10000 * TICKS_PER_CYCLE,
-		[JOB_SHARING_TASK] = 70000 * TICKS_PER_CYCLE,
-		[JOB_FORK] = 400000 * TICKS_PER_CYCLE,
+		[JOB_LOOKUP] = CYCLES(2000),
+		[JOB_FILE_CHANGE] = CYCLES(20000),
+		[JOB_MAPPING] = CYCLES(4000),
+		[JOB_CHANNEL] = CYCLES(10000),
+		[JOB_SHARING_TASK] = CYCLES(70000),
+		[JOB_FORK] = CYCLES(400000),
 	},
 
 	.depths = {

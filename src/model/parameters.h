@@ -81,8 +81,7 @@ struct model_parameters {
 	uint16_t queued_stores;  /* how many stores can be on their way there */
 	uint16_t hidden;         /* how long a wait is that running ahead hides */
 
-	/* For late_loads.h: the most uses between two studies of a path, and its trials after each.
-	 */
+	/* For late_loads.h: the most uses between studies of a path, and its trials after each. */
 	uint16_t path_uses;
 	uint8_t path_trials;
 	struct loop_schedule loops;

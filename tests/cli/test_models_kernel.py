@@ -28,14 +28,17 @@ def test_a_page_is_fresh_to_only_one_thread(tmp_path):
     assert once < cycles(tmp_path, f"{sweep} start_thread; {sweep} end_thread", 1) < 1.2 * once
 
 
+def path_in(register, path):
+    return f'.pushsection .rodata; 9: .asciz "{path}"; .popsection; mov $9b, {register};'
+
+
 def on_path(call, path, second=0):
-    return (f'.pushsection .rodata; 9: .asciz "{path}"; .popsection;'
-            f"mov $9b, %edi; mov ${second}, %esi; mov $0700, %edx; system_call SYS_{call};")
+    return f"{path_in('%edi', path)} mov ${second}, %esi; mov $0700, %edx; system_call SYS_{call};"
 
 
 def status_at(path, flags):
-    return (f'.pushsection .rodata; 9: .asciz "{path}"; .popsection; mov $-100, %edi; mov $9b, %esi;'
-            f"mov %ebx, %edx; mov ${flags}, %r10d; system_call SYS_newfstatat;")
+    return (f"mov $-100, %edi; {path_in('%esi', path)} mov %ebx, %edx; mov ${flags}, %r10d;"
+            "system_call SYS_newfstatat;")
 
 
 CLOSE = "mov %eax, %edi; system_call SYS_close;"

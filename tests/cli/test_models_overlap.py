@@ -51,8 +51,8 @@ OVERLAPPED = {
 }
 
 
-def each_turn(folder, body, prelude=""):
-    start, end = (cycles(folder, body, turns, WARM + prelude) for turns in (TURNS, 3 * TURNS))
+def each_turn(folder, body):
+    start, end = (cycles(folder, body, turns, WARM) for turns in (TURNS, 3 * TURNS))
     return (end - start) / (2 * TURNS)
 
 

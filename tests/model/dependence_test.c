@@ -23,11 +23,6 @@ struct follower {
 	} stores[LONGEST * USE_LIMIT];
 };
 
-static uint64_t address_in(const struct state *state, const struct memory_use *use)
-{
-	return made_up_address(state, use->form) + (uint64_t)use->displacement;
-}
-
 static const struct memory_use *first_load(const struct operation *step)
 {
 	for (size_t i = 0; i < step->use_count; i++)
@@ -72,8 +67,9 @@ static uint32_t lag_of_inputs(const struct follower *follower, const struct oper
 
 	for (size_t i = 0; i < step->use_count; i++)
 		if (step->uses[i].kind & USE_LOADS)
-			lag = MAX(lag, lag_of_load(follower, address_in(state, &step->uses[i]),
-						   step->uses[i].size));
+			lag = MAX(lag,
+				  lag_of_load(follower, made_up_use_address(state, &step->uses[i]),
+					      step->uses[i].size));
 	return lag;
 }
 
@@ -89,7 +85,8 @@ static void follow(struct follower *follower, const struct operation *step,
 	for (size_t i = 0; i < step->use_count; i++) {
 		if (!(step->uses[i].kind & USE_STORES))
 			continue;
-		follower->stores[follower->store_count].address = address_in(state, &step->uses[i]);
+		follower->stores[follower->store_count].address =
+			made_up_use_address(state, &step->uses[i]);
 		follower->stores[follower->store_count].size = step->uses[i].size;
 		follower->stores[follower->store_count++].lag = lag;
 	}
@@ -99,7 +96,7 @@ static uint64_t line_of(const struct made_up *program, size_t load)
 {
 	const struct state *state = &program->states[load];
 
-	return address_in(state, first_load(&program->steps[state->index])) / LINE * LINE;
+	return made_up_use_address(state, first_load(&program->steps[state->index])) / LINE * LINE;
 }
 
 static uint32_t lag_by_following(const struct made_up *program, size_t load, size_t asked,

@@ -24,6 +24,11 @@ struct made_up *made_up_run(uint64_t seed);
 
 uint64_t made_up_address(const struct state *state, struct address_form form);
 
+static inline uint64_t made_up_use_address(const struct state *state, const struct memory_use *use)
+{
+	return made_up_address(state, use->form) + (uint64_t)use->displacement;
+}
+
 /* How a trace comes to be cut up, and run. None of it may bear on a count. */
 struct cutting {
 	uint64_t seed;

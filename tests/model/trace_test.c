@@ -98,10 +98,8 @@ static void count_plainly(const struct made_up *program, struct model_setup setu
 		for (const struct memory_use *use = step->uses; use < step->uses + step->use_count;
 		     use++)
 			if (use->kind != USE_HINTS)
-				use_bytes(&reference,
-					  made_up_address(state, use->form) +
-						  (uint64_t)use->displacement,
-					  use->size, use->kind);
+				use_bytes(&reference, made_up_use_address(state, use), use->size,
+					  use->kind);
 	}
 	memcpy(counts, reference.counts, sizeof(reference.counts));
 	free(reference.code.lines);
