@@ -97,8 +97,10 @@ class Terminal:
 
     def wait(self, condition):
         deadline = time.monotonic() + 60
-        while not condition():
-            ended = self.process.poll() is not None
+        while True:
+            ended = self.process.poll() is not None  # before the condition, which may be the end itself
+            if condition():
+                return
             in_time = time.monotonic() < deadline
             assert (self.read() or not ended) and in_time, "\n".join(filter(None, self.lines()))
 

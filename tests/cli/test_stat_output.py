@@ -29,13 +29,15 @@ def shape(value):
     return re.sub(r"(?<![.\d])\d+", "N", re.sub(r"(?<=\.)\d+", lambda digits: "d" * len(digits[0]), value))
 
 
-@pytest.mark.parametrize("mode", [[], ["-r", "2"], ["-I", "1000"], ["-a", "-A"], ["-a", "--per-core"],
-                                  ["-a", "--per-socket", "-I", "1000", "--summary"]])
+@pytest.mark.parametrize("mode", [[], ["-r", "2"], ["-I", "10000"], ["-a", "-A"], ["-a", "--per-core"],
+                                  ["-a", "--per-socket", "-I", "10000", "--summary"]])
 def test_columns_and_keys_are_perfs(mode):
     need("kernel", *(["cpus"] if "-a" in mode else []))
+    # perf prints no interval if the command has ended by the time that it first looks.
+    command = ["sleep", 1] if "-I" in mode else ["true"]
 
     def both(*options):
-        return [run(tool, "stat", *options, *mode, "-e", "cpu-clock,emulation-faults", "true").stderr
+        return [run(tool, "stat", *options, *mode, "-e", "cpu-clock,emulation-faults", *command).stderr
                 for tool in (TALLY, need_program("perf"))]
 
     ours, perfs = ([[shape(field) for field in row] for row in fields(text)] for text in both("-x,"))
