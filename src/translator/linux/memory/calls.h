@@ -15,3 +15,4 @@ long memory_syscall(const struct call *call);
 
 /* In kernel_writes.c. A call that it does not know is made again if it fails with EFAULT. */
 void prepare_for_kernel_writes(const struct call *call);
+void prepare_for_new_task(const struct origin *origin); /* the same, for clone() */

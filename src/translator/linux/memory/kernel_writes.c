@@ -40,22 +40,14 @@ static void expose_messages(uint64_t address, size_t count)
 }
 
 /* A failure to store these is silent, and whoever waits for the thread then waits for ever. */
-static void expose_thread_ids(struct clone_args args)
+void prepare_for_new_task(const struct origin *origin)
 {
-	if (args.flags & CLONE_PARENT_SETTID)
-		code_watch_give_up(args.parent_tid, sizeof(pid_t));
-	if (args.flags & (CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID))
-		code_watch_give_up(args.child_tid, sizeof(pid_t));
-}
-
-static void expose_clone(const struct call *call)
-{
-	struct clone_args args = { .flags = call->args[0],
-				   .parent_tid = call->args[2],
-				   .child_tid = call->args[3] };
-
-	if (call->number == SYS_clone || guest_read(&args, call->args[0], CLONE_ARGS_SIZE_VER0))
-		expose_thread_ids(args);
+	if (!code_watch_has_guards())
+		return;
+	if (origin->flags & CLONE_PARENT_SETTID)
+		code_watch_give_up(origin->parent_tid_at, sizeof(pid_t));
+	if (origin->flags & (CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID))
+		code_watch_give_up(origin->child_tid_at, sizeof(pid_t));
 }
 
 /*
@@ -155,10 +147,6 @@ void prepare_for_kernel_writes(const struct call *call)
 		break;
 	case SYS_set_tid_address:
 		code_watch_give_up(call->args[0], sizeof(pid_t));
-		break;
-	case SYS_clone:
-	case SYS_clone3:
-		expose_clone(call);
 		break;
 	case SYS_readv:
 	case SYS_preadv:

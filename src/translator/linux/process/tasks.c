@@ -128,7 +128,7 @@ long task_clone(struct thread *thread, const struct call *call, uint64_t return_
 
 	if (!read_clone(call, &origin))
 		return -EFAULT;
-	prepare_for_kernel_writes(call);
+	prepare_for_new_task(&origin);
 	if (!signals_block(thread, EVERY_SIGNAL))
 		return SYSCALL_NOT_STARTED;
 
