@@ -1,4 +1,6 @@
 """The kernel's work that modelled cycles take in: new pages, dear calls, and the bytes that a call copies."""
+import socket
+
 import pytest
 
 import sampling
@@ -58,6 +60,8 @@ JOBS = {
     "one made and removed": (on_path("mkdir", "FOLDER/new") + on_path("rmdir", "FOLDER/new"), 2, 40_000),
     "one that is there already": (on_path("mkdir", "FOLDER"), 1, 2000),
     "a link that is none": (on_path("readlink", "FOLDER", "data"), 1, 2000),
+    "a mode changed": (on_path("chmod", "FOLDER", 0o700), 1, 2000),
+    "an attribute that is not there": (on_path("getxattr", "FOLDER", "data"), 1, 2000),
     "a path that cannot be read": ("xor %edi, %edi; system_call SYS_chdir", 1, 0),
     "asking where the heap ends": ("xor %edi, %edi; system_call SYS_brk", 1, 0),
     "a mapping": (MAP + UNMAP, 2, 8000),
@@ -74,6 +78,19 @@ def test_dear_calls_cost_more(case, tmp_path):
     body, calls, extra = case
     few, many = (cycles(tmp_path, body.replace("FOLDER", str(tmp_path)), turns) for turns in (10, 30))
     assert (many - few) / 20 == pytest.approx(900 * calls + extra, abs=50, rel=0.01)
+
+
+def test_a_connection_that_is_still_under_way_is_paid_for(tmp_path):
+    """The socket does not block. An address of one byte is refused."""
+    def connecting(address_size):
+        return cycles(tmp_path, "mov $2, %edi; mov $0x801, %esi; xor %edx, %edx; system_call SYS_socket;"
+                                f"mov %eax, %edi; mov %ebx, %esi; mov ${address_size}, %edx;"
+                                "system_call SYS_connect; system_call SYS_close", 20,
+                      f"movw $2, (%rbx); movw ${socket.htons(port)}, 2(%rbx); movl $0x100007f, 4(%rbx);")
+
+    with socket.create_server(("127.0.0.1", 0), backlog=64) as server:
+        port = server.getsockname()[1]
+        assert connecting(16) - connecting(1) == 20 * 10_000
 
 
 def random_bytes(count, buffer="%ebx"):

@@ -51,9 +51,9 @@ OVERLAPPED = {
 }
 
 
-def each_turn(folder, body):
-    start, end = (cycles(folder, body, turns, WARM) for turns in (TURNS, 3 * TURNS))
-    return (end - start) / (2 * TURNS)
+def each_turn(folder, body, setup="", turns=TURNS):
+    start, end = (cycles(folder, body, count, WARM + setup) for count in (turns, 3 * turns))
+    return (end - start) / (2 * turns)
 
 
 @pytest.fixture(scope="module")
@@ -92,6 +92,19 @@ def test_a_gather_is_a_link_too(trip, tmp_path):
 def test_gathers_from_one_table_do_not_wait_for_each_other(trip, tmp_path):
     need_cpu_flag("avx2")
     assert each_turn(tmp_path, f"{GATHER} mov (%rbx), %ecx; add %rcx, %r8") < trip / 5
+
+
+@pytest.mark.parametrize("before", ["", "jmp 1f; 1:"], ids=["within a block", "at its start"])
+def test_a_miss_in_a_handler_overlaps_with_that_of_the_string_that_faulted(before, trip, tmp_path):
+    """The string's first word is copied, and its second is to go in a closed page."""
+    body = (f"protect data+MIB, 0; {next_line('%r12')} mov %eax, %r13d; {next_line('%r8')}"
+            f"strings 2, 0, MIB-8; add %eax, %esi; {before} rep movsq")
+
+    def handling(first):
+        return each_turn(tmp_path, body, f".macro mend; {first}; protect data+MIB, 3; .endm; catch 11, mend;",
+                         1000)
+
+    assert 0 < handling("load (%rbx,%r13)") - handling("load (%rbx)") < trip / 2
 
 
 @pytest.mark.parametrize("bit", [0, 1, 2, 5, 8, 13])
