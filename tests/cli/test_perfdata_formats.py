@@ -108,11 +108,19 @@ def test_group_reads_become_samples_of_what_advanced(tmp_path):
 def test_losses_are_told_and_counted_once(tmp_path):
     recording = varied()
     recording.add_side(pd.LOST, recording.pack("QQ", 1, 40))
-    recording.add_side(13, recording.pack("Q", 40), time=0)  # as perf repeats them at the end
+    recording.add_side(pd.LOST_SAMPLES, recording.pack("Q", 40), time=0)  # as perf repeats them at the end
     path = recording.save(tmp_path)
     result = tally("report", "-i", path)
     assert "lost 40 samples" in result.stderr and "# Total Lost Samples: 40\n" in result.stdout
-    assert info(path)["lost"] == 80
+    assert info(path)["lost"] == 80 and "larger -m" in result.stderr
+
+
+@pytest.mark.parametrize("time", [0, None], ids=["summed up at the end", "as they came"])
+def test_a_larger_buffer_is_advised_only_if_one_was_full(tmp_path, time):
+    recording = varied()
+    recording.add_side(pd.LOST_SAMPLES, recording.pack("Q", 3), time=time)
+    warning = tally("script", "-i", recording.save(tmp_path)).stderr
+    assert "lost 3 samples" in warning and "less often" in warning and "larger -m" not in warning
 
 
 @pytest.mark.parametrize("how", [["-z"], ["--threads"], ["--threads", "-z"], ["--buildid-mmap"]])

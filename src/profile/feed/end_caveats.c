@@ -125,9 +125,11 @@ static void describe_recording(struct feed *feed)
 		caveats_add(caveats, CAVEAT_CUT_SHORT, "%s", perfdata_warning(feed->file));
 	if (feed_lost(feed))
 		caveats_add(caveats, CAVEAT_LOST,
-			    "the recording lost %" PRIu64
-			    " samples or records; record with a larger -m, or sample less often",
-			    feed_lost(feed));
+			    "the recording lost %" PRIu64 " samples or records; %s",
+			    feed_lost(feed),
+			    feed->totals.lost_in_rings
+				    ? "record with a larger -m, or sample less often"
+				    : "it tells of no full buffer, so sample less often");
 }
 
 struct tally_error *feed_add_last_caveats(struct feed *feed)
