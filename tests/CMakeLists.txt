@@ -36,4 +36,6 @@ endforeach()
 
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
 add_test(NAME cli COMMAND ${PYTEST} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-set_tests_properties(cli PROPERTIES ENVIRONMENT TALLY_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 3600)
+# Some of these count a whole CPU, and would see another test's work.
+set_tests_properties(cli PROPERTIES ENVIRONMENT TALLY_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 3600
+  RUN_SERIAL TRUE)

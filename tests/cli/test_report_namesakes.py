@@ -103,8 +103,8 @@ def test_inlined_namesakes(tmp_path):
     write(tmp_path, {"a/util.c": loop.format("a"), "b/util.c": loop.format("b"),
                      "main.c": "void a(void), b(void);\nint main(void) { a(); b(); }\n"})
     run(need_program("gcc"), "-g", "-O1", "a/util.c", "b/util.c", "main.c", "-o", "prog", cwd=tmp_path)
-    path = pd.perf_record(tmp_path / "perf.data", "-e", "cpu-clock:u", "-F", "999", "--call-graph", "dwarf",
-                          tmp_path / "prog")
+    path = pd.perf_record(tmp_path / "perf.data", "-e", "cpu-clock:u", "-F", "999", "--call-graph",
+                          "dwarf,1024", tmp_path / "prog")
     rows = report(path, "--sort", "sym")[0]["rows"]
     total = {row["sym"]: row["children_samples"] for row in rows}
     helpers = [row["children_samples"] for row in rows if row["sym"] == "helper (inlined)"]

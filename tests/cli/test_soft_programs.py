@@ -23,11 +23,12 @@ thread.start()
 thread.join()
 """
 
+# perl holds a signal back if it comes just before a read, so that alarm repeats.
 PERL_ALARMS = r"""
 use Time::HiRes 'ualarm';
-$SIG{ALRM} = sub { die "alarm\n" };
-eval { ualarm 20000; 1 while 1 }; print "loop: $@";
-pipe R, W; eval { ualarm 20000; <R> }; print "read: $@";
+$SIG{ALRM} = sub { die "alarm\n" if $armed };
+eval { local $armed = 1; ualarm 20000; 1 while 1 }; print "loop: $@";
+pipe R, W; eval { local $armed = 1; ualarm 20000, 20000; <R> }; ualarm 0; print "read: $@";
 print `echo child`;
 """
 

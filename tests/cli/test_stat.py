@@ -1,4 +1,6 @@
 """tally stat on the real kernel, on work of known size."""
+import itertools
+import json
 import os
 import signal
 
@@ -145,14 +147,29 @@ def test_pre_and_post_surround_each_run_uncounted():
     assert tally("stat", "--pre", "exit 4", "echo", "run", status=4).stdout == ""
 
 
-def test_intervals_add_up_to_the_summary():
+def intervals_until_idle(is_idle, *flags):
+    """The lines of a count of 15 writes, of which the last 5 wait until one such line has come."""
     need("breakpoints")
-    rows = stat("-I", "20", "--summary", "-e", WRITES, WORK, "writes", 10, "sleep", 200, "writes", 5)
+    with started(TALLY, "stat", *flags, "-I", "20", "-e", WRITES, WORK, "writes", 10, "await",
+                 "writes", 5) as counter:
+        lines = []
+        for line in itertools.islice(counter.stderr, 3000):
+            lines.append(line)
+            if is_idle(line):
+                counter.stdin.close()
+        assert counter.stdin.closed and counter.wait() == 0
+    return "".join(lines)
+
+
+def test_intervals_add_up_to_the_summary():
+    rows = parse(intervals_until_idle(lambda line: not json.loads(line)["event-runtime"], "-j", "--summary"))
     assert sum(values(rows[:-1])) == values(rows)[-1] == 15
     assert "interval" not in rows[-1]
-    idle = [row for row in rows if row["event-runtime"] == 0]
-    assert idle and set(values(idle)) == {0}
-    assert "did not run" in tally("stat", "-I", "20", "-e", WRITES, "sleep", "0.2").stderr
+    assert set(values(row for row in rows if row["event-runtime"] == 0)) == {0}
+
+
+def test_an_interval_in_which_the_command_did_not_run_says_so():
+    assert "did not run" in intervals_until_idle(lambda line: "did not run" in line)
 
 
 def test_intervals_keep_to_their_grid():

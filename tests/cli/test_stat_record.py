@@ -52,11 +52,13 @@ def test_emulated_counts_stay_marked(tmp_path):
 
 @pytest.mark.parametrize("recorder, reporter", [("tally", "perf"), ("perf", "tally")])
 @pytest.mark.parametrize("flags", ["", "-a", "-a -A", "-a --per-socket", "-a --per-core", "-a --per-node",
-                                   "-I 20"])
+                                   "-I 10000"])
 def test_perf_and_tally_read_each_other(tmp_path, recorder, reporter, flags):
+    """perf has no interval for a command that ends at once, and no count for one in which it never ran."""
     if "-a" in flags:
         need_kernel_sampling("-a")
-    stat(recorder, tmp_path, "record", "-e", "task-clock,page-faults", *flags.split(), *WORK)
+    command = ("--", "sleep", 1) if "-I" in flags else WORK
+    stat(recorder, tmp_path, "record", "-e", "task-clock,page-faults", *flags.split(), *command)
     assert counts(stat(reporter, tmp_path, "report")) == counts(stat(recorder, tmp_path, "report")) != []
 
 

@@ -159,7 +159,9 @@ WAITING_SCENARIO(signals_end_waits_or_restart_them)
 
 static void *signal_the_process(void *unused)
 {
-	usleep(2000);
+	do
+		usleep(2000);
+	while (!ball);
 	CHECK(!kill(getpid(), SIGUSR1));
 	while (!signals)
 		;
@@ -169,7 +171,11 @@ static void *signal_the_process(void *unused)
 WAITING_SCENARIO(first_thread_takes_a_signal_to_the_process)
 {
 	handle(SIGUSR1, note_signal, 0);
-	join_thread(start_thread(signal_the_process, NULL));
+
+	pthread_t signaller = start_thread(signal_the_process, NULL);
+
+	ball = 1; /* libc blocks every signal while it starts a thread */
+	join_thread(signaller);
 	CHECK_EQUAL(taker, getpid());
 }
 
