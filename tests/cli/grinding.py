@@ -70,6 +70,13 @@ def read_parts(path):
     return parts if parts[0].header else []
 
 
+def in_order_of_start(pids):
+    """Ids wrap around, so the first is the one after the widest gap."""
+    limit, ordered = int(Path("/proc/sys/kernel/pid_max").read_text()), sorted(pids)
+    first = max(range(len(ordered)), key=lambda at: (ordered[at] - ordered[at - 1]) % limit, default=0)
+    return ordered[first:] + ordered[:first]
+
+
 @dataclass
 class Ground:
     folder: Path
@@ -79,10 +86,8 @@ class Ground:
     def files(self):
         """By name, in which the ids of processes are replaced by A, B... in the order of their start."""
         paths = list(self.folder.iterdir())
-        pids = sorted({int(pid) for path in paths for pid in re.findall(r"(?:out|log)\.#?(\d+)", path.name)})
-        if pids and pids[-1] - pids[0] > 16000:  # they have wrapped around
-            pids.sort(key=lambda pid: pid < pids[-1] - 16000)
-        letters = {str(pid): letter for pid, letter in zip(pids, "ABCDEFGH")}
+        pids = {int(pid) for path in paths for pid in re.findall(r"(?:out|log)\.#?(\d+)", path.name)}
+        letters = {str(pid): letter for pid, letter in zip(in_order_of_start(pids), "ABCDEFGH")}
         return {re.sub(r"((?:out|log)\.#?)(\d+)", lambda found: found[1] + letters[found[2]], path.name): path
                 for path in paths}
 
