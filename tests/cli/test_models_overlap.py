@@ -51,8 +51,8 @@ OVERLAPPED = {
 }
 
 
-def each_turn(folder, body, setup="", turns=TURNS):
-    start, end = (cycles(folder, body, count, WARM + setup) for count in (turns, 3 * turns))
+def each_turn(folder, body, prelude="", turns=TURNS):
+    start, end = (cycles(folder, body, count, WARM + prelude) for count in (turns, 3 * turns))
     return (end - start) / (2 * turns)
 
 

@@ -42,8 +42,6 @@ static void expose_messages(uint64_t address, size_t count)
 /* A failure to store these is silent, and whoever waits for the thread then waits for ever. */
 void prepare_for_new_task(const struct origin *origin)
 {
-	if (!code_watch_has_guards())
-		return;
 	if (origin->flags & CLONE_PARENT_SETTID)
 		code_watch_give_up(origin->parent_tid_at, sizeof(pid_t));
 	if (origin->flags & (CLONE_CHILD_SETTID | CLONE_CHILD_CLEARTID))
