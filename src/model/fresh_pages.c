@@ -10,6 +10,8 @@ enum {
 	CHOICES = 8,
 };
 
+#define MOST_FILLED ((uint64_t)PAGE_RUN_COUNT / 8 * RUN_BYTES)
+
 /* NULL if it has no slot, and is not to be given one or cannot be. */
 static struct page_run *find_run(struct fresh_pages *pages, uint64_t number, bool adds)
 {
@@ -38,43 +40,84 @@ static uint64_t run_of(uint64_t address)
 	return address / RUN_BYTES + 1;
 }
 
+/* Returns those that were fresh. */
+static uint64_t touch_in_run(struct fresh_pages *pages, uint64_t number, uint64_t bits)
+{
+	struct page_run *run = bits ? find_run(pages, number, true) : NULL;
+
+	return run && (bits & ~run->touched) ? bits & ~atomic_fetch_or(&run->touched, bits) : 0;
+}
+
 bool fresh_pages_touch(struct fresh_pages *pages, uint64_t address)
 {
-	struct page_run *run = find_run(pages, run_of(address), true);
-	uint64_t bit = bit_of(address);
-
-	return run && !(run->touched & bit) && !(atomic_fetch_or(&run->touched, bit) & bit);
+	return touch_in_run(pages, run_of(address), bit_of(address));
 }
 
-static uint64_t pages_below(const struct page_run *run, uint64_t address)
+static uint64_t pages_below(uint64_t number, uint64_t address)
 {
-	if (run_of(address) == run->number)
+	if (run_of(address) == number)
 		return bit_of(address) - 1;
-	return run_of(address) > run->number ? UINT64_MAX : 0;
+	return run_of(address) > number ? UINT64_MAX : 0;
 }
 
-/* A range of more runs than there are slots is quicker done slot by slot. */
-void fresh_pages_forget(struct fresh_pages *pages, uint64_t start, uint64_t end)
+static uint64_t pages_between(uint64_t number, uint64_t start, uint64_t end)
 {
-	uint64_t count = MIN(run_of(end) - run_of(start) + 1, PAGE_RUN_COUNT);
+	return pages_below(number, end) & ~pages_below(number, start);
+}
+
+/* `address` is where the first page of a run has gone. */
+static void touch_from(struct fresh_pages *pages, uint64_t address, uint64_t bits)
+{
+	unsigned shift = address / PAGE % PAGES_PER_RUN;
+
+	touch_in_run(pages, run_of(address), bits << shift);
+	touch_in_run(pages, run_of(address + RUN_BYTES), bits >> 1 >> (PAGES_PER_RUN - 1 - shift));
+}
+
+/*
+ * What was touched turns up `distance` further on, unless that is 0. A range of more runs than
+ * there are slots is quicker done slot by slot.
+ */
+static void clear_out(struct fresh_pages *pages, uint64_t start, uint64_t end, uint64_t distance)
+{
+	uint64_t count = MIN(run_of(end) - run_of(start) + 1, PAGE_RUN_COUNT), any = 0;
 
 	for (uint64_t i = 0; i < count; i++) {
 		struct page_run *run = count < PAGE_RUN_COUNT
 					       ? find_run(pages, run_of(start) + i, false)
 					       : &pages->runs[i];
+		uint64_t bits = run ? run->touched & pages_between(run->number, start, end) : 0;
 
-		if (run && run->touched)
-			run->touched &= pages_below(run, start) | ~pages_below(run, end);
+		if (!bits)
+			continue;
+		run->touched &= ~bits;
+		any |= bits;
+		if (distance)
+			touch_from(pages, (run->number - 1) * RUN_BYTES + distance, bits);
 	}
+	if (any)
+		pages->epoch++;
+}
+
+void fresh_pages_forget(struct fresh_pages *pages, uint64_t start, uint64_t end)
+{
+	clear_out(pages, start, end, 0);
+}
+
+void fresh_pages_move(struct fresh_pages *pages, uint64_t start, uint64_t end, uint64_t to)
+{
+	clear_out(pages, to, to + (end - start), 0);
+	clear_out(pages, start, end, to - start);
 }
 
 /* Of a vast file, only the start: the rest would crowd out the pages that matter. */
-void fresh_pages_fill(struct fresh_pages *pages, uint64_t start, uint64_t end)
+uint64_t fresh_pages_fill(struct fresh_pages *pages, uint64_t start, uint64_t end)
 {
-	for (uint64_t i = 0; i <= MIN(run_of(end) - run_of(start), PAGE_RUN_COUNT / 8); i++) {
-		struct page_run *run = find_run(pages, run_of(start) + i, true);
+	uint64_t count = 0;
 
-		if (run)
-			run->touched |= pages_below(run, end) & ~pages_below(run, start);
-	}
+	end = MIN(end, start + MOST_FILLED);
+	for (uint64_t number = run_of(start); number <= run_of(end); number++)
+		count += (unsigned)__builtin_popcountll(
+			touch_in_run(pages, number, pages_between(number, start, end)));
+	return count;
 }

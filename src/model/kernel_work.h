@@ -14,6 +14,22 @@ enum kernel_job {
 	JOB_COUNT,
 };
 
+enum page_fate {
+	PAGES_EMPTIED, /* or mapped anew */
+	PAGES_OF_FILE,
+	PAGES_MOVED,
+	PAGES_POPULATED, /* all at once, at the program's request */
+	PAGES_WRITTEN,   /* by the kernel, which faults as the program would */
+};
+
+/* Of whole pages. */
+struct page_change {
+	enum page_fate fate;
+	uint64_t start;
+	uint64_t end;
+	uint64_t origin; /* where those that have moved began. The two places do not overlap */
+};
+
 struct kernel_work {
 	enum kernel_job job;
 	uint64_t bytes_copied;

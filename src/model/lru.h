@@ -4,7 +4,8 @@
 #include "model/setup.h"
 
 enum {
-	LRU_NOTE_BITS = 20
+	LRU_NOTE_BITS = 20,
+	LRU_NOTE_MASK = (1 << LRU_NOTE_BITS) - 1,
 };
 
 struct lru {

@@ -51,6 +51,23 @@ FOLDED void misses_wait_far(struct model *model, const struct rigging *rigging, 
 	model_count(model, at, MODEL_TICKS,
 		    far_miss_ticks(model, rigging, at, line, missed, kind & USE_LOADS));
 	model->last_data_miss = line;
-	if ((missed & MISSED_PAGE) && fresh_pages_touch(model->options.fresh_pages, line))
+}
+
+/* Whether the page is the newest of its set in the TLB, and known not to be fresh. */
+FOLDED bool misses_know_page(const struct model *model, const struct rigging *rigging,
+			     uint64_t line)
+{
+	return *lru_newest(&rigging->pages, line) ==
+	       (lru_line(&rigging->pages, line) | model->page_note);
+}
+
+/* A hit in the TLB proves nothing in itself, since another thread may have mapped the page anew. */
+FOLDED void misses_wait_for_page(struct model *model, const struct rigging *rigging, struct spot at,
+				 uint64_t line)
+{
+	if (misses_know_page(model, rigging, line))
+		return;
+	*lru_newest(&rigging->pages, line) = lru_line(&rigging->pages, line) | model->page_note;
+	if (fresh_pages_touch(model->options.fresh_pages, line))
 		model_count_in_kernel(model, at, model->parameters->page_fault);
 }

@@ -5,8 +5,7 @@
 #include "model/miss_waits.h"
 
 enum {
-	MIDDLE_LINE = 64,
-	NOTE_MASK = (1 << LRU_NOTE_BITS) - 1,
+	MIDDLE_LINE = 64
 };
 
 /*
@@ -21,7 +20,7 @@ static inline uint32_t *middle_fills(struct model *model, uint64_t address)
 /* For the newest line of its set in the last level. */
 FOLDED bool is_in_middle(struct model *model, const struct lru *last, uint64_t address)
 {
-	return ((*middle_fills(model, address) - *lru_newest(last, address)) & NOTE_MASK) <
+	return ((*middle_fills(model, address) - *lru_newest(last, address)) & LRU_NOTE_MASK) <
 	       model->parameters->middle_size / MIDDLE_LINE / MIDDLE_QUEUES;
 }
 
@@ -32,7 +31,7 @@ FOLDED unsigned find_in_last(struct model *model, const struct lru *last, uint64
 	if (in_last && is_in_middle(model, last, address))
 		return 0;
 	*lru_newest(last, address) =
-		lru_line(last, address) | (++*middle_fills(model, address) & NOTE_MASK);
+		lru_line(last, address) | (++*middle_fills(model, address) & LRU_NOTE_MASK);
 	return in_last ? MISSED_MIDDLE : MISSED_MIDDLE | MISSED_LAST;
 }
 
@@ -78,10 +77,13 @@ FOLDED unsigned misses_take_data(struct model *model, const struct rigging *rigg
 
 	if ((rigging->parts & PART_PAGES) && !lru_touch(&rigging->pages, line))
 		missed |= MISSED_PAGE;
-	if ((rigging->parts & PART_TIME) && missed == MISSED_FIRST)
+	if (!(rigging->parts & PART_TIME))
+		return missed;
+	if (missed == MISSED_FIRST)
 		misses_wait_near(model, rigging, at, line);
-	else if (rigging->parts & PART_TIME)
+	else
 		misses_wait_far(model, rigging, at, line, missed, kind);
+	misses_wait_for_page(model, rigging, at, line);
 	return missed;
 }
 

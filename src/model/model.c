@@ -65,10 +65,42 @@ uint64_t model_ticks_in_kernel(const struct model_options *options, struct kerne
 	       work.bytes_copied / parameters->pages.line * parameters->page_copy;
 }
 
-void model_forget_pages(struct model *model, uint64_t start, uint64_t end)
+/* The kernel maps a file's pages many at a time, so those are taken to be free. */
+static uint64_t change_fresh_pages(struct fresh_pages *pages,
+				   const struct model_parameters *parameters,
+				   struct page_change change)
 {
-	if (model->options.parts & PART_PAGES)
-		lru_drop(&model->pages, start, end);
+	uint64_t start = change.start, end = change.end;
+
+	switch (change.fate) {
+	case PAGES_EMPTIED:
+		fresh_pages_forget(pages, start, end);
+		break;
+	case PAGES_OF_FILE:
+		fresh_pages_fill(pages, start, end);
+		break;
+	case PAGES_MOVED:
+		fresh_pages_move(pages, change.origin, change.origin + (end - start), start);
+		break;
+	case PAGES_POPULATED:
+		return fresh_pages_fill(pages, start, end) * parameters->page_populate;
+	case PAGES_WRITTEN:
+		return fresh_pages_fill(pages, start, end) * parameters->page_fault;
+	}
+	return 0;
+}
+
+uint64_t model_change_pages(const struct model_options *options, struct model *model,
+			    struct page_change change)
+{
+	bool are_others = change.fate != PAGES_POPULATED && change.fate != PAGES_WRITTEN;
+
+	if (model && (options->parts & PART_PAGES) && are_others)
+		lru_drop(&model->pages, change.start, change.end);
+	if (!(options->parts & PART_TIME))
+		return 0;
+	return change_fresh_pages(options->fresh_pages, model_parameters(options->setup.version),
+				  change);
 }
 
 void model_forget_units(struct model *model)

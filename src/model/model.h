@@ -80,6 +80,7 @@ struct model {
 		unsigned missed;
 	} last_fetch_miss;
 	uint64_t kernel_ticks; /* off the clock, since a race decides which thread has a fault */
+	uint64_t page_note; /* never 0; in the TLB, of the pages that are known not to be fresh */
 	uint64_t last_data_miss;
 	uint64_t scattered_misses;
 	uint32_t middle_fills[MIDDLE_QUEUES];
@@ -122,8 +123,10 @@ uint64_t model_take_backlog(struct model *model);
 /* For model_count_in_kernel(); 0 unless the model keeps time. */
 uint64_t model_ticks_in_kernel(const struct model_options *options, struct kernel_work work);
 
-/* The thread has changed what is in these pages. */
-void model_forget_pages(struct model *model, uint64_t start, uint64_t end);
+/* The same for a change that the thread has made. `model` is its own, or NULL if it has none yet.
+ */
+uint64_t model_change_pages(const struct model_options *options, struct model *model,
+			    struct page_change change);
 
 static inline bool model_wants_backlog(const struct model_options *options)
 {

@@ -41,6 +41,7 @@ static const struct model_parameters version_1 = {
 	.stall = CYCLES(14),
 	.misprediction = CYCLES(22),
 	.page_fault = CYCLES(3000),
+	.page_populate = CYCLES(2000),
 	.page_copy = CYCLES(512),
 	.kernel_jobs = {
 		[JOB_LOOKUP] = CYCLES(2000),

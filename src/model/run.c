@@ -77,6 +77,8 @@ void model_run(struct model *model, uint64_t *words, size_t count, struct piece_
 	uint64_t *stop = words + count;
 
 	history_begin_piece(&model->history, words);
+	if (model->options.parts & PART_TIME)
+		model->page_note = model->options.fresh_pages->epoch % LRU_NOTE_MASK + 1;
 	if (count && end.steps_left)
 		stop = run_with_cut(model, words, stop, end);
 	else

@@ -67,7 +67,7 @@ void usual_use(struct model *model, struct spot at, uint64_t address, unsigned r
 		memory_use(model, at, address, reach, kind);
 	} else if (model->told || !lru_is_newest(&rigging.last, line) ||
 		   !is_in_middle(model, &rigging.last, line) ||
-		   !lru_is_newest(&rigging.pages, line)) {
+		   !misses_know_page(model, &rigging, line)) {
 		take_line(model, at, line, kind);
 	} else {
 		misses_wait_near(model, &rigging, at, line);

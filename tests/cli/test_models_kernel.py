@@ -1,4 +1,4 @@
-"""The kernel's work that modelled cycles take in: new pages, dear calls, and the bytes that a call copies."""
+"""The kernel's work that modelled cycles take in: dear calls, and the bytes that a call copies."""
 import socket
 
 import pytest
@@ -8,26 +8,11 @@ from call_graphs import record
 from soft_support import needs_translator
 from test_models_caches import cases
 from test_models_cycles import cycles
+from test_models_pages import FAULT, UNMAP, mapping, on_descriptor, pipe
 from test_models_sampling import function
 from test_models_support import assemble, modelled
 
 pytestmark = needs_translator
-
-MAP = ("xor %edi, %edi; mov $MIB, %esi; mov $3, %edx; mov $0x22, %r10d; mov $-1, %r8; xor %r9d, %r9d;"
-       "system_call SYS_mmap; mov %rax, %rbx;")
-UNMAP = "mov %rbx, %rdi; mov $MIB, %esi; system_call SYS_munmap;"
-
-
-@pytest.mark.parametrize("access", ["store", "load", "update"])
-def test_fresh_pages_over_pages_in_use(access, tmp_path):
-    sweep = f"xor %ecx, %ecx; 1: {access} (%rbx,%rcx); add $PAGE, %ecx; cmp $MIB, %ecx; jb 1b;"
-    assert cycles(tmp_path, MAP + sweep + UNMAP, 100) > 5 * cycles(tmp_path, sweep, 100)
-
-
-def test_a_page_is_fresh_to_only_one_thread(tmp_path):
-    sweep = "sweep store, 1024, PAGE;"
-    once = cycles(tmp_path, sweep, 1)
-    assert once < cycles(tmp_path, f"{sweep} start_thread; {sweep} end_thread", 1) < 1.2 * once
 
 
 def path_in(register, path):
@@ -64,7 +49,7 @@ JOBS = {
     "an attribute that is not there": (on_path("getxattr", "FOLDER", "data"), 1, 2000),
     "a path that cannot be read": ("xor %edi, %edi; system_call SYS_chdir", 1, 0),
     "asking where the heap ends": ("xor %edi, %edi; system_call SYS_brk", 1, 0),
-    "a mapping": (MAP + UNMAP, 2, 8000),
+    "a mapping": (mapping() + UNMAP, 2, 8000),
     "one that is refused": ("mov $1, %edi; system_call SYS_munmap", 1, 0),
     "a socket": ("mov $1, %edi; mov $1, %esi; xor %edx, %edx; system_call SYS_socket;" + CLOSE, 2, 10_000),
     "a fork": ("system_call SYS_fork;" + CHILD_ENDS + WAIT, 3, 400_000),
@@ -97,10 +82,10 @@ def random_bytes(count, buffer="%ebx"):
     return f"mov {buffer}, %edi; mov ${count}, %esi; xor %edx, %edx; system_call SYS_getrandom"
 
 
-@pytest.mark.parametrize("count, pages", [(4095, 0), (4096, 1), (65536 + 4095, 16)])
-def test_each_whole_page_that_a_call_copies_takes_512_cycles(count, pages, tmp_path):
+@pytest.mark.parametrize("count, pages, fresh", [(4095, 0, 1), (4096, 1, 1), (65536 + 4095, 16, 17)])
+def test_each_whole_page_that_a_call_copies_takes_512_cycles(count, pages, fresh, tmp_path):
     assert (cycles(tmp_path, random_bytes(count), 100) - cycles(tmp_path, random_bytes(0), 100)
-            == 100 * pages * 512)
+            == 100 * pages * 512 + fresh * FAULT)
 
 
 def test_a_call_that_fails_copies_nothing(tmp_path):
@@ -109,11 +94,8 @@ def test_a_call_that_fails_copies_nothing(tmp_path):
 
 def test_a_call_costs_what_it_has_copied_and_not_what_it_had_room_for(tmp_path):
     def reading(room):
-        return cycles(tmp_path, "mov $9, %edi; mov %ebx, %esi; mov $8192, %edx; system_call SYS_write;"
-                                f"mov $8, %edi; mov ${room}, %edx; system_call SYS_read", 100,
-                      "mov %ebx, %edi; system_call SYS_pipe;"
-                      "mov (%rbx), %edi; mov $8, %esi; system_call SYS_dup2;"
-                      "mov 4(%rbx), %edi; mov $9, %esi; system_call SYS_dup2;")
+        return cycles(tmp_path, on_descriptor("write", 9, 8192) + on_descriptor("read", 8, room), 100,
+                      pipe(8, 9))
 
     assert reading("MIB") == reading(8192) > 100 * 4 * 512
 
@@ -144,4 +126,4 @@ def test_a_copy_counts_in_the_function_that_made_the_call(tmp_path):
         return rows["outer"][0], rows["inner"][0]
 
     (outer, inner), (outer_without, inner_without) = own_cycles(65536), own_cycles(0)
-    assert (outer - outer_without, inner - inner_without) == (0, 100 * 16 * 512)
+    assert (outer - outer_without, inner - inner_without) == (0, 100 * 16 * 512 + 16 * FAULT)

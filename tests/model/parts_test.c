@@ -208,8 +208,21 @@ TEST(a_page_is_fresh_until_it_is_touched)
 			fresh_pages_forget(pages, region << 40, (region + 1) << 40);
 			memset(touched[region], 0, PAGES);
 		} else if (!random_below(&seed, 1000)) {
-			fresh_pages_fill(pages, address, address + count * PAGE);
+			uint64_t fresh = 0;
+
+			for (size_t k = page; k < page + count; k++)
+				fresh += !touched[region][k];
+			assert_int_equal(fresh_pages_fill(pages, address, address + count * PAGE),
+					 fresh);
 			memset(&touched[region][page], 1, count);
+		} else if (!random_below(&seed, 300)) {
+			uint64_t other = (region + 1) % REGIONS,
+				 to = random_below(&seed, PAGES - count);
+
+			fresh_pages_move(pages, address, address + count * PAGE,
+					 (other << 40) + to * PAGE);
+			memcpy(&touched[other][to], &touched[region][page], count);
+			memset(&touched[region][page], 0, count);
 		} else if (!random_below(&seed, 100)) {
 			fresh_pages_forget(pages, address, address + count * PAGE);
 			memset(&touched[region][page], 0, count);
@@ -218,6 +231,23 @@ TEST(a_page_is_fresh_until_it_is_touched)
 					 !touched[region][page]);
 			touched[region][page] = true;
 		}
+	}
+	free(pages);
+}
+
+/* It has more runs than there are slots. */
+TEST(a_vast_range_takes_its_few_touched_pages_along)
+{
+	const uint64_t size = UINT64_C(1) << 40, from = 3 * size, to = size + 5 * PAGE;
+	struct fresh_pages *pages = zeroes(sizeof(*pages));
+
+	for (uint64_t offset = 0; offset <= size; offset += size / 8)
+		assert_true(fresh_pages_touch(pages, from + offset - PAGE));
+	fresh_pages_move(pages, from, from + size, to);
+	for (uint64_t offset = 0; offset <= size; offset += size / 8) {
+		assert_int_equal(fresh_pages_touch(pages, to + offset - PAGE), !offset);
+		assert_int_equal(fresh_pages_touch(pages, from + offset - PAGE), !!offset);
+		assert_true(fresh_pages_touch(pages, to + offset));
 	}
 	free(pages);
 }
@@ -249,4 +279,5 @@ RUN_TESTS(cmocka_unit_test(both_kinds_of_cache_are_lru), cmocka_unit_test(shapes
 	  cmocka_unit_test(returns_are_foreseen_to_the_stack_s_depth),
 	  cmocka_unit_test(a_loop_that_never_waits_is_watched_less_and_less),
 	  cmocka_unit_test(a_page_is_fresh_until_it_is_touched),
+	  cmocka_unit_test(a_vast_range_takes_its_few_touched_pages_along),
 	  cmocka_unit_test(streams_are_told_from_scattered_lines))

@@ -58,13 +58,6 @@ struct naming {
 	bool by_exec;
 };
 
-/* Pages that have been mapped anew, or emptied. */
-struct new_pages {
-	uint64_t start;
-	uint64_t end;
-	bool of_file;
-};
-
 enum stage {
 	STAGE_LOADER, /* a static program has none */
 	STAGE_PROGRAM,
@@ -139,7 +132,7 @@ struct tool {
 	void (*ending)(struct thread *thread, enum ending ending, int fatal_signal);
 	void (*named)(struct thread *thread, const struct naming *naming);
 	void (*mapped)(struct thread *thread, const struct mapping *mapping);
-	void (*repaged)(struct thread *thread, struct new_pages pages);
+	void (*repaged)(struct thread *thread, struct page_change change);
 	void (*kernel_worked)(struct thread *thread, struct kernel_work in_last_call);
 };
 

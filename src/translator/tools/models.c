@@ -215,23 +215,23 @@ static void attach(struct thread *thread)
 	begin_piece(thread);
 }
 
-/* The kernel maps a file's pages many at a time, so those are taken to be free. */
-static void repaged(struct thread *thread, struct new_pages pages)
+static void add_kernel_ticks(struct thread *thread, uint64_t ticks)
 {
-	if (tracing_of(thread)->model)
-		model_forget_pages(tracing_of(thread)->model, pages.start, pages.end);
-	if (options.fresh_pages)
-		(pages.of_file ? fresh_pages_fill : fresh_pages_forget)(options.fresh_pages,
-									pages.start, pages.end);
+	if (!ticks || process.settings.models_wait)
+		return;
+	tracing_of(thread)->kernel_ticks += ticks;
+	if (model_client->always_checks)
+		begin_piece(thread);
+}
+
+static void repaged(struct thread *thread, struct page_change change)
+{
+	add_kernel_ticks(thread, model_change_pages(&options, tracing_of(thread)->model, change));
 }
 
 static void kernel_worked(struct thread *thread, struct kernel_work work)
 {
-	if (process.settings.models_wait)
-		return;
-	tracing_of(thread)->kernel_ticks = model_ticks_in_kernel(&options, work);
-	if (tracing_of(thread)->kernel_ticks && model_client->always_checks)
-		begin_piece(thread);
+	add_kernel_ticks(thread, model_ticks_in_kernel(&options, work));
 }
 
 void models_drop(struct thread *thread)

@@ -1,6 +1,5 @@
 /* System calls that change mappings. The lock keeps the code map in step with the kernel's. */
 #include "translator/linux/memory/calls.h"
-#include "translator/core/tool.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -12,14 +11,13 @@
 #include "translator/linux/memory/lazy_pages.h"
 #include "translator/linux/memory/limits.h"
 #include "translator/linux/memory/loader.h"
+#include "translator/linux/memory/page_changes.h"
 #include "translator/linux/memory/placement.h"
 #include "translator/linux/memory/vacancies.h"
 #include "translator/linux/paths.h"
 
 enum {
-	ACCESS_BITS = PROT_READ | PROT_WRITE | PROT_EXEC,
-	ADVICE_DONTNEED_LOCKED = 24,
-	ADVICE_GUARD_INSTALL = 102,
+	ACCESS_BITS = PROT_READ | PROT_WRITE | PROT_EXEC
 };
 
 long memory_syscall(const struct call *call)
@@ -91,26 +89,6 @@ static struct mapping mapping_of_mmap(const struct call *call, uint64_t start)
 	return mapping;
 }
 
-static void tell_of_pages(uint64_t start, uint64_t size, bool of_file)
-{
-	TOOLS_TELL(repaged, thread_current(),
-		   (struct new_pages){ start, start + page_up(size), of_file });
-}
-
-long emulate_brk(const struct call *call)
-{
-	static _Atomic uint64_t known_end;
-	long result = guest_syscall(call);
-
-	if (result > 0) {
-		uint64_t end = page_up(result), old_end = atomic_exchange(&known_end, end);
-
-		if (end < old_end)
-			tell_of_pages(end, old_end - end, false);
-	}
-	return result;
-}
-
 static bool is_new_data(const struct call *call)
 {
 	return (call->args[3] & (MAP_TYPE | MAP_ANONYMOUS | MAP_FIXED)) ==
@@ -134,8 +112,6 @@ long emulate_mmap(struct thread *thread, struct call *call)
 	if (!kernel_failed(result) && !is_new_data(call))
 		code_map_add(mapping_of_mmap(call, result));
 	translator_unlock();
-	if (!kernel_failed(result))
-		tell_of_pages(result, call->args[1], !(flags & MAP_ANONYMOUS));
 
 	/* One who asks for a mere reservation, as malloc() does for an arena, can do without. */
 	if (result == -ENOMEM && !(flags & MAP_NORESERVE))
@@ -229,12 +205,10 @@ static long emulate_madvise(const struct call *call)
 
 	long result = guest_syscall(call);
 
-	if (!result && (advice == MADV_DONTNEED || advice == MADV_FREE ||
-			advice == ADVICE_DONTNEED_LOCKED || advice == ADVICE_GUARD_INSTALL)) {
+	if (!result && (advice == MADV_FREE || advice_empties_pages(advice))) {
 		translator_lock();
 		code_map_touch(call->args[0], call->args[0] + page_up(call->args[1]));
 		translator_unlock();
-		tell_of_pages(call->args[0], call->args[1], false);
 	}
 	return result;
 }

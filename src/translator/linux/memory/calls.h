@@ -3,7 +3,6 @@
 
 #include "translator/linux/arch.h"
 
-long emulate_brk(const struct call *call);
 long emulate_mmap(struct thread *thread, struct call *call);
 long emulate_memory_change(struct thread *thread, struct call *call);
 

@@ -13,6 +13,7 @@
 #include "translator/linux/memory/layout.h"
 #include "translator/linux/memory/lazy_pages.h"
 #include "translator/linux/memory/limits.h"
+#include "translator/linux/memory/page_changes.h"
 #include "translator/linux/perf/calls.h"
 #include "translator/linux/repeatable.h"
 #include "translator/linux/signals.h"
@@ -158,8 +159,6 @@ static long route_process_call(struct thread *thread, struct call *call)
 static long route_call(struct thread *thread, struct call *call, uint64_t return_address)
 {
 	switch (call->number) {
-	case SYS_brk:
-		return emulate_brk(call);
 	case SYS_mmap:
 		return emulate_mmap(thread, call);
 	case SYS_mprotect:
@@ -212,12 +211,14 @@ long syscall_perform(struct thread *thread, struct call *call, uint64_t return_a
 
 long syscall_route(struct thread *thread, struct call *call, uint64_t return_address)
 {
-	long number = call->number; /* routing may change the call */
+	const struct call asked = *call; /* routing may change it */
 	enum kernel_job job = call_job(call);
 	long result = task_of(thread)->runner ? repeatable_route(thread, call, return_address)
 					      : syscall_perform(thread, call, return_address);
-	struct kernel_work work = call_work(number, job, result);
+	struct kernel_work work = call_work(asked.number, job, result);
 
+	if (!kernel_failed(result))
+		page_changes_tell(&asked, (uint64_t)result);
 	if (work.job || work.bytes_copied)
 		TOOLS_TELL(kernel_worked, thread, work);
 	return result;

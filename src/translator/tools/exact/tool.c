@@ -276,9 +276,9 @@ static void flush(struct thread *thread)
 	models_tool.flush(thread);
 }
 
-static void repaged(struct thread *thread, struct new_pages pages)
+static void repaged(struct thread *thread, struct page_change change)
 {
-	models_tool.repaged(thread, pages);
+	models_tool.repaged(thread, change);
 }
 
 static void kernel_worked(struct thread *thread, struct kernel_work work)

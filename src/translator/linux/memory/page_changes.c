@@ -1,0 +1,116 @@
+#include "translator/linux/memory/page_changes.h"
+
+#include <sys/mman.h>
+
+#include "translator/core/code_map.h"
+#include "translator/core/tool.h"
+
+enum {
+	ADVICE_DONTNEED_LOCKED = 24,
+	ADVICE_GUARD_INSTALL = 102,
+};
+
+static void tell_change(struct page_change change)
+{
+	TOOLS_TELL(repaged, thread_current(), change);
+}
+
+/* Of the pages that these bytes lie in. */
+static void tell(enum page_fate fate, uint64_t start, uint64_t size)
+{
+	if (size)
+		tell_change((struct page_change){ fate, page_down(start), page_up(start + size) });
+}
+
+/* Zeroes for plain data, which the code map leaves out. */
+static struct mapping mapping_at(uint64_t address)
+{
+	translator_lock();
+
+	const struct mapping *found = code_map_find(address);
+	struct mapping mapping = found ? *found : (struct mapping){ 0 };
+
+	translator_unlock();
+	return mapping;
+}
+
+static void tell_of_break(uint64_t end)
+{
+	static _Atomic uint64_t known_end;
+	uint64_t old_end = atomic_exchange(&known_end, end);
+
+	if (end < old_end)
+		tell(PAGES_EMPTIED, end, old_end - end);
+}
+
+static void tell_of_mapping(const struct call *call, uint64_t start)
+{
+	long flags = call->args[3];
+	bool populates =
+		(flags & MAP_LOCKED) || (flags & (MAP_POPULATE | MAP_NONBLOCK)) == MAP_POPULATE;
+
+	tell(flags & MAP_ANONYMOUS ? PAGES_EMPTIED : PAGES_OF_FILE, start, call->args[1]);
+	if (populates && call->args[2] != PROT_NONE)
+		tell(PAGES_POPULATED, start, call->args[1]);
+}
+
+static void tell_of_remapping(const struct call *call, uint64_t start)
+{
+	uint64_t origin = call->args[0], size = page_up(call->args[2]);
+	uint64_t kept = MIN(page_up(call->args[1]), size);
+
+	if (start != origin)
+		tell_change((struct page_change){ PAGES_MOVED, start, start + kept, origin });
+	tell(mapping_at(start).identity ? PAGES_OF_FILE : PAGES_EMPTIED, start + kept, size - kept);
+}
+
+bool advice_empties_pages(int advice)
+{
+	return advice == MADV_DONTNEED || advice == MADV_REMOVE ||
+	       advice == ADVICE_DONTNEED_LOCKED || advice == ADVICE_GUARD_INSTALL;
+}
+
+static void tell_of_advice(const struct call *call)
+{
+	int advice = (int)call->args[2];
+
+	if (advice_empties_pages(advice))
+		tell(PAGES_EMPTIED, call->args[0], call->args[1]);
+	else if (advice == MADV_POPULATE_READ || advice == MADV_POPULATE_WRITE)
+		tell(PAGES_POPULATED, call->args[0], call->args[1]);
+}
+
+/* Pages that are unmapped need no word, since whatever takes their place brings one. */
+void page_changes_tell(const struct call *call, uint64_t result)
+{
+	switch (call->number) {
+	case SYS_brk:
+		tell_of_break(page_up(result));
+		break;
+	case SYS_mmap:
+		tell_of_mapping(call, result);
+		break;
+	case SYS_mremap:
+		tell_of_remapping(call, result);
+		break;
+	case SYS_shmat:
+		tell(PAGES_EMPTIED, result, MAX(mapping_at(result).end, result) - result);
+		break;
+	case SYS_madvise:
+		tell_of_advice(call);
+		break;
+	case SYS_mlock:
+		tell(PAGES_POPULATED, call->args[0], call->args[1]);
+		break;
+	case SYS_read:
+	case SYS_pread64:
+	case SYS_recvfrom: /* it can return the length of a message that it has cut short */
+		tell(PAGES_WRITTEN, call->args[1], MIN(result, (uint64_t)call->args[2]));
+		break;
+	case SYS_getrandom:
+		tell(PAGES_WRITTEN, call->args[0], result);
+		break;
+	default:
+		break;
+	}
+}
