@@ -3,7 +3,7 @@
 #include "model/hash.h"
 #include "model/store_queue.h"
 
-/* Each store instruction gets a lane of its own, after the registers'. */
+/* Each store instruction gets a lane of its own, apart from the registers'. */
 enum {
 	STORE_LANES = 32,
 	NO_STORE = STORE_LANES,
@@ -155,12 +155,12 @@ static void read_round(struct study *study, const struct history *history, uint6
 	}
 }
 
-static uint64_t latest_of(const struct times *times, uint32_t lanes)
+static uint64_t latest_of(const struct times *times, uint64_t lanes)
 {
 	uint64_t latest = 0;
 
 	for (; lanes; lanes &= lanes - 1)
-		latest = MAX(latest, times->registers[__builtin_ctz(lanes)]);
+		latest = MAX(latest, times->registers[__builtin_ctzll(lanes)]);
 	return latest;
 }
 
@@ -179,41 +179,42 @@ static uint64_t run_round(const struct study *study, struct times *times)
 				 (uint64_t)TICK * (link->stalls ? parameters->stall
 								: parameters->forward_latency);
 		else if (link->loads)
-			loaded = latest_of(times, link->step->addresses_with) +
+			loaded = latest_of(times, lane_bits(link->step->addresses_with)) +
 				 (uint64_t)TICK * parameters->load_latency + 1;
 		ready = MAX(ready, loaded) +
 			(uint64_t)TICK * parameters->classes[link->step->class].latency;
-		for (uint32_t lanes = link->step->writes; lanes; lanes &= lanes - 1)
-			times->registers[__builtin_ctz(lanes)] = ready;
+		for (uint64_t lanes = lane_bits(link->step->writes); lanes; lanes &= lanes - 1)
+			times->registers[__builtin_ctzll(lanes)] = ready;
 		times->stores[link->stores_to] = ready;
 		end = MAX(end, ready);
 	}
 	return end;
 }
 
-/* A bit for each lane of a register, and above those for each store's. NO_STORE has none. */
-static uint64_t lanes_of(uint32_t registers, uint8_t store)
+/* NO_STORE has none. */
+static uint32_t store_bit(uint8_t store)
 {
-	return registers | UINT64_C(1) << store << LANE_COUNT;
+	return (uint32_t)(UINT64_C(1) << store);
 }
 
 /* Keeps only the links that bear on what the next round starts with. In a long one, few do. */
 static void drop_dead_ends(struct study *study)
 {
 	struct link *end = study->links + study->link_count, *kept = end;
-	uint64_t live = UINT64_MAX;
+	uint64_t live = UINT64_MAX, live_stores = UINT64_MAX;
 
 	for (const struct link *next = end; next > study->links; next--) {
 		struct link link = next[-1];
-		uint64_t made = lanes_of(link.step->writes, link.stores_to);
+		uint64_t made = lane_bits(link.step->writes), stored = store_bit(link.stores_to);
 		uint64_t used =
-			lanes_of(link.step->reads | (link.loads ? link.step->addresses_with : 0),
-				 link.takes_from);
-		bool matters = made & live;
+			link.step->reads | (link.loads ? lane_bits(link.step->addresses_with) : 0);
+		bool matters = (made & live) | (stored & live_stores);
 
 		kept[-1] = link;
 		kept -= matters;
 		live = (live & ~made) | (used & -(uint64_t)matters);
+		live_stores =
+			(live_stores & ~stored) | (store_bit(link.takes_from) & -(uint64_t)matters);
 	}
 	study->first_link = kept;
 }

@@ -8,7 +8,7 @@ enum {
 
 /* The values that the step comes from, at one point before it. Each has a lag, as a source does. */
 struct search {
-	uint32_t lanes;
+	uint64_t lanes;
 	uint32_t lane_lags[LANE_COUNT];
 	uint64_t word_bits; /* a store can meet the following only if it has one of these */
 	size_t load_count;
@@ -37,24 +37,24 @@ static uint64_t word_bits_of(uint64_t address, const struct access *access)
 	return bits << first | bits >> (-first % 64);
 }
 
-static void need_lanes(struct search *search, uint32_t lanes, uint32_t lag)
+static void need_lanes(struct search *search, uint64_t lanes, uint32_t lag)
 {
 	for (; lanes; lanes &= lanes - 1) {
-		int lane = __builtin_ctz(lanes);
+		int lane = __builtin_ctzll(lanes);
 		uint32_t *known = &search->lane_lags[lane];
 
 		*known = MAX(*known, lag);
-		search->lanes |= 1U << lane;
+		search->lanes |= UINT64_C(1) << lane;
 	}
 }
 
 /* This and the next return the lag of what a step has made, which is needed no further back. */
-static uint32_t settle_lanes(struct search *search, uint32_t written)
+static uint32_t settle_lanes(struct search *search, uint64_t written)
 {
 	uint32_t lag = 0;
 
-	for (uint32_t rest = written & search->lanes; rest; rest &= rest - 1) {
-		uint32_t *known = &search->lane_lags[__builtin_ctz(rest)];
+	for (uint64_t rest = written & search->lanes; rest; rest &= rest - 1) {
+		uint32_t *known = &search->lane_lags[__builtin_ctzll(rest)];
 
 		lag = MAX(lag, *known);
 		*known = 0;
@@ -100,7 +100,8 @@ static void need_load(struct search *search, uint64_t address, const struct acce
 
 static void need_inputs(struct search *search, struct moment at, uint32_t lag)
 {
-	need_lanes(search, moment_step(at)->reads | moment_step(at)->addresses_with, lag);
+	need_lanes(search, moment_step(at)->reads | lane_bits(moment_step(at)->addresses_with),
+		   lag);
 	step_for_each_access(access, at.unit, at.position)
 		if (access->kind & USE_LOADS)
 			need_load(search, entry_address(at.entry, access), access, lag);
@@ -110,7 +111,7 @@ static void need_inputs(struct search *search, struct moment at, uint32_t lag)
 static uint32_t read_step(struct search *search, const struct model_parameters *parameters,
 			  struct moment at)
 {
-	uint32_t lag = settle_lanes(search, moment_step(at)->writes);
+	uint32_t lag = settle_lanes(search, lane_bits(moment_step(at)->writes));
 
 	step_for_each_access(access, at.unit, at.position) {
 		uint32_t stored =
@@ -168,7 +169,7 @@ void dependence_find(const struct occasion *now, enum need need, struct source *
 	if (need == NEED_ALL)
 		need_inputs(&search, at, lag);
 	else
-		need_lanes(&search, moment_step(at)->addresses_with, 1);
+		need_lanes(&search, lane_bits(moment_step(at)->addresses_with), 1);
 	while (pass_sources(&search, progress, lag)) {
 		if (!at.position) {
 			at = history_moment(now->history, places[--left]);

@@ -53,7 +53,8 @@ enum use_kind {
 
 enum {
 	NO_ADDRESS_REGISTER = UINT8_MAX,
-	LANE_COUNT = 32,
+	LANE_COUNT = 48,
+	LOW_LANE_COUNT = 16, /* of the others, at most one is written, and one makes an address */
 	USE_LIMIT = 2,
 };
 
@@ -83,15 +84,15 @@ struct index_vector {
 	bool are_wide; /* 8 bytes each, and not 4 */
 };
 
-/* A lane is where a value waits: a register, the flags, or several that are seldom live at once. */
+/* A lane is where a value waits: a register, or the flags. */
 struct operation {
 	uint8_t length;
 	uint8_t class;
 	uint8_t flow;
 	uint8_t use_count;
-	uint32_t reads; /* these three have a bit for each lane */
-	uint32_t addresses_with;
-	uint32_t writes;
+	uint64_t reads; /* these three have a bit for each lane */
+	uint64_t addresses_with;
+	uint64_t writes;
 	uint32_t changes; /* a bit for each register that addresses are made from */
 	uint8_t stepped;  /* one that it does not change, but for adding `step` */
 	int8_t step;

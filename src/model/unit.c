@@ -154,6 +154,13 @@ static struct repeat_gauges gauges_of(const struct operation *step)
 				       form.in_thread_data };
 }
 
+static struct few_lanes few_lanes_of(uint64_t lanes)
+{
+	return (struct few_lanes){ (uint16_t)lanes,
+				   (uint8_t)__builtin_ffsll((int64_t)lanes >>
+							    LOW_LANE_COUNT << LOW_LANE_COUNT) };
+}
+
 size_t unit_make(struct unit *unit, const struct unit_rules *rules,
 		 const struct unit_layout *layout, uint64_t pc, const struct operation *steps,
 		 size_t count)
@@ -168,8 +175,14 @@ size_t unit_make(struct unit *unit, const struct unit_rules *rules,
 		const struct operation *step = &steps[i];
 
 		unit->steps[i] = (struct unit_step){
-			ticks % (1 << 22),    offset % (1 << 10), progress,    step->reads,
-			step->addresses_with, step->writes,       step->class, done
+			.ticks_before = ticks % (1 << 22),
+			.offset = offset % (1 << 10),
+			.progress_before = progress,
+			.reads = step->reads % (UINT64_C(1) << LANE_COUNT),
+			.addresses_with = few_lanes_of(step->addresses_with),
+			.writes = few_lanes_of(step->writes),
+			.class = step->class,
+			.first_access = done,
 		};
 		if (class_repeats(step->class))
 			unit->steps[i].gauges = gauges_of(step);

@@ -64,20 +64,26 @@ struct gather_words {
 	bool are_wide : 1;
 };
 
+/* Steps take much of a large program's memory, and this is half as long as a bit for each lane. */
+struct few_lanes {
+	uint16_t low;
+	uint8_t other; /* its number plus one; or 0 */
+} __attribute__((packed));
+
 struct unit_step {
 	uint32_t ticks_before : 22;
 	uint32_t offset : 10;
 	uint32_t progress_before;
-	uint32_t reads;
-	uint32_t addresses_with;
-	uint32_t writes;
+	uint64_t reads : LANE_COUNT;
+	struct few_lanes addresses_with;
+	struct few_lanes writes;
 	uint8_t class;
 	uint8_t first_access;
 	union {
 		struct repeat_gauges gauges;
 		struct gather_words indices;
 	};
-};
+} __attribute__((packed, aligned(4)));
 
 /* One more step marks the end, and the accesses follow that. */
 struct unit {
@@ -123,6 +129,11 @@ size_t unit_make(struct unit *unit, const struct unit_rules *rules,
 
 /* What its first steps always add to the ticks, the loads or the stores. */
 uint64_t unit_share(const struct unit *unit, enum model_event event, size_t step_count);
+
+static inline uint64_t lane_bits(struct few_lanes lanes)
+{
+	return lanes.low | UINT64_C(1) << lanes.other >> 1;
+}
 
 static inline uint64_t unit_progress(const struct unit *unit, size_t step_count)
 {

@@ -6,7 +6,7 @@ from soft_support import needs_translator
 from test_models_caches import cases
 from test_models_cycles import FOUR, ONE, TURNS, cycles, each
 from test_models_sampling import function
-from test_models_support import assemble, modelled
+from test_models_support import assemble, modelled, need_cpu_flag
 
 pytestmark = needs_translator
 
@@ -66,6 +66,19 @@ def test_a_profile_has_the_cycles_of_a_count_while_a_loop_changes_pace(lighter, 
         3: done; exit_with 0"""))
     own = sum(row[0] for row in record(program, events=["cycles"]).rows("cycles").values())
     assert own == pytest.approx(modelled(program, events=["cycles"]).counts["cycles"], abs=2)
+
+
+@pytest.mark.parametrize("other", [16, 17, 31])
+def test_the_upper_vector_registers_are_apart_from_the_lower(other, tmp_path):
+    """A product takes 4 cycles. Loading another register cuts no chain, and squaring one lengthens none."""
+    def each_turn(body):
+        return (cycles(tmp_path, body, 2 * TURNS) - cycles(tmp_path, body)) / TURNS
+
+    need_cpu_flag("avx512f")
+    chain = f"vmovaps (%rbx), %zmm{other}; vmulps %zmm{other}, %zmm{other % 16}, %zmm{other % 16};"
+    assert each_turn(chain * 4) == pytest.approx(16, abs=0.1)
+    squares = each("vmulps %zmm{0}, %zmm{0}, %zmm{0}", [other, other % 16])
+    assert each_turn(squares) == pytest.approx(4, abs=0.1)
 
 
 # Stores and loads, and how many of the loads stall. Processors take 11 to 19 cycles over each.

@@ -31,7 +31,7 @@ static const struct memory_use *first_load(const struct operation *step)
 	return NULL;
 }
 
-static uint32_t lag_of_lanes(const struct follower *follower, uint32_t lanes)
+static uint32_t lag_of_lanes(const struct follower *follower, uint64_t lanes)
 {
 	uint32_t lag = 0;
 

@@ -83,6 +83,8 @@ static struct memory_use use_of(const struct decoded *zydis, const ZydisDecodedO
 
 	if (is_fixed && ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(&zydis->info, operand, PC, &address)))
 		use.displacement = (int64_t)address;
+	if (is_fixed && zydis->info.address_width == 32)
+		use.displacement = (uint32_t)use.displacement;
 	if (is_stack && (use.kind & USE_STORES))
 		use.displacement -= use.size;
 	if (is_named && base == RSP && zydis->info.mnemonic == ZYDIS_MNEMONIC_POP)
@@ -198,6 +200,37 @@ static const char *wrong_in_changes(const struct operation *ours, const struct d
 	return changed & ~written & ~unlisted ? "changes: too many" : NULL;
 }
 
+/* A bit for each that a field of the encoding names, and that is used so. */
+static uint64_t named_vectors(const struct decoded *zydis, unsigned actions)
+{
+	uint64_t vectors = 0;
+
+	for (size_t i = 0; i < zydis->info.operand_count; i++) {
+		const ZydisDecodedOperand *operand = &zydis->operands[i];
+		bool is_named = operand->encoding >= ZYDIS_OPERAND_ENCODING_MODRM_REG &&
+				operand->encoding <= ZYDIS_OPERAND_ENCODING_NDSNDD;
+
+		if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && is_named &&
+		    (operand->actions & actions) && operand->reg.value >= ZYDIS_REGISTER_XMM0 &&
+		    operand->reg.value <= ZYDIS_REGISTER_ZMM31)
+			vectors |= UINT64_C(1) << ZydisRegisterGetId(operand->reg.value);
+	}
+	return vectors;
+}
+
+/* Of those that are written, a gather's mask is left out. */
+static const char *wrong_in_vectors(const struct operation *ours, const struct decoded *zydis)
+{
+	uint64_t reads = ours->reads >> REGISTER_COUNT, writes = ours->writes >> REGISTER_COUNT;
+	uint64_t written = named_vectors(zydis, ZYDIS_OPERAND_ACTION_MASK_WRITE);
+
+	if (is_of(zydis, ZYDIS_CATEGORY_AVX2GATHER))
+		written = UINT64_C(1) << ZydisRegisterGetId(zydis->operands[0].reg.value);
+	if (writes != written || (writes & (writes - 1)))
+		return "vectors written";
+	return reads & ~named_vectors(zydis, UINT_MAX) ? "vectors read" : NULL;
+}
+
 typedef const char *judge(const struct operation *ours, const struct decoded *zydis);
 
 /* One example of each mnemonic. */
@@ -220,7 +253,10 @@ static void favour_evex(uint8_t *bytes, uint64_t *seed)
 	bytes[0] = EVEX;
 	bytes[1] = (uint8_t)(random_next(seed) & 0xf0) | maps[random_below(seed, sizeof(maps))];
 	bytes[2] = (uint8_t)random_next(seed) | (random_below(seed, 4) ? 0x7c : 0x04);
-	bytes[3] = (uint8_t)(random_next(seed) & 0x71) | 0x08;
+
+	uint64_t last = random_next(seed);
+
+	bytes[3] = (uint8_t)(last & 0x71) | (last >> 8 & 31 ? 0x08 : 0);
 }
 
 static void assert_agreement(judge *wrong_part, uint64_t seed)
@@ -267,4 +303,10 @@ TEST(changed_registers)
 	assert_agreement(wrong_in_changes, 4);
 }
 
-RUN_TESTS(cmocka_unit_test(uses_of_memory), cmocka_unit_test(changed_registers))
+TEST(vector_registers)
+{
+	assert_agreement(wrong_in_vectors, 5);
+}
+
+RUN_TESTS(cmocka_unit_test(vector_registers), cmocka_unit_test(uses_of_memory),
+	  cmocka_unit_test(changed_registers))

@@ -2,17 +2,19 @@
 #include "translator/arch/x86_64/decoder.h"
 #include "translator/arch/x86_64/usage.h"
 
-/* Nothing waits for %rsp, so the flags have its lane. %zmm16 and up share with those below. */
+/* Nothing waits for %rsp, so the flags have its lane. */
 enum {
 	FLAGS_LANE = RSP,
 	FIRST_VECTOR_LANE = REGISTER_COUNT,
 	EVEX_BROADCASTS = 0x10,
-	EVEX_LOW_INDEX = 0x08,
+	EVEX_LOW_REG = 0x10,
+	EVEX_LOW_RM = 0x40,
+	EVEX_LOW_VVVV = 0x08, /* or a gather's index */
 };
 
-static uint32_t lanes_of(uint32_t registers)
+static uint64_t lanes_of(uint64_t registers)
 {
-	return registers & ~(1U << FLAGS_LANE);
+	return registers & ~(UINT64_C(1) << FLAGS_LANE);
 }
 
 static bool is_evex(const struct instruction *item)
@@ -36,10 +38,31 @@ static unsigned field_number(const struct instruction *item, enum field field)
 	}
 }
 
+/* What EVEX adds to the number of a vector register. */
+static unsigned upper_bank(const struct instruction *item, enum field field)
+{
+	const uint8_t *fields = item->bytes + encoding_of(item)->vex_at;
+
+	if (!is_evex(item))
+		return 0;
+	if (field == FIELD_VVVV)
+		return fields[2] & EVEX_LOW_VVVV ? 0 : 16;
+	return fields[0] & (field == FIELD_REG ? EVEX_LOW_REG : EVEX_LOW_RM) ? 0 : 16;
+}
+
+static unsigned lane_in(const struct instruction *item, enum field field, unsigned role)
+{
+	unsigned number = field_number(item, field);
+
+	if (role & ROLE_VECTOR)
+		return FIRST_VECTOR_LANE + number + upper_bank(item, field);
+	return (role & ROLE_BYTE) && !encoding_of(item)->rex ? number % 4 : number;
+}
+
 static void add_registers(struct operation *to, const struct instruction *item,
 			  const struct usage *usage)
 {
-	uint32_t read = 0, read_twice = 0, written = usage->writes;
+	uint64_t read = 0, read_twice = 0, written = usage->writes;
 
 	for (enum field field = 0; field < FIELD_COUNT; field++) {
 		unsigned role = usage->roles[field];
@@ -47,12 +70,7 @@ static void add_registers(struct operation *to, const struct instruction *item,
 		if (!role)
 			continue;
 
-		unsigned number = field_number(item, field);
-
-		if ((role & ROLE_BYTE) && !encoding_of(item)->rex)
-			number %= 4;
-
-		uint32_t bit = 1U << (number + (role & ROLE_VECTOR ? FIRST_VECTOR_LANE : 0));
+		uint64_t bit = UINT64_C(1) << lane_in(item, field, role);
 
 		read_twice |= role & ROLE_READ ? read & bit : 0;
 		read |= role & ROLE_READ ? bit : 0;
@@ -64,7 +82,7 @@ static void add_registers(struct operation *to, const struct instruction *item,
 		    (usage->traits & USAGE_READS_FLAGS ? 1U << FLAGS_LANE : 0);
 	to->writes =
 		lanes_of(written) | (usage->traits & USAGE_WRITES_FLAGS ? 1U << FLAGS_LANE : 0);
-	to->changes = written % (1U << REGISTER_COUNT);
+	to->changes = (uint32_t)(written % (1U << REGISTER_COUNT));
 }
 
 static struct address_form form_on(const struct instruction *item, uint8_t base, bool has_segment)
@@ -157,11 +175,11 @@ static void take_indices(struct operation *to, struct memory_use *use,
 	const uint8_t *modrm = item->bytes + encoding_of(item)->modrm_at;
 	unsigned length =
 		is_evex(item) ? MIN(modrm[-2] >> 5 & 3, LENGTH_COUNT - 1) : modrm[-2] >> 2 & 1;
-	unsigned number = (modrm[1] >> 3 & 7) + (extension_bits(item) & REX_X ? 8 : 0);
+	unsigned number = (modrm[1] >> 3 & 7) + (extension_bits(item) & REX_X ? 8 : 0) +
+			  upper_bank(item, FIELD_VVVV);
 	bool are_wide = opcode_of(item) & 1;
 
-	to->addresses_with = 1U << (FIRST_VECTOR_LANE + number);
-	number += is_evex(item) && !(modrm[-2] & EVEX_LOW_INDEX) ? 16 : 0;
+	to->addresses_with = UINT64_C(1) << (FIRST_VECTOR_LANE + number);
 	to->indices =
 		(struct index_vector){ (uint8_t)number,
 				       (uint8_t)((16 << length) / MAX(use->size, are_wide ? 8 : 4)),
@@ -175,7 +193,7 @@ static void take_indices(struct operation *to, struct memory_use *use,
 	}
 }
 
-static uint32_t lanes_in(struct address_form form)
+static uint64_t lanes_in(struct address_form form)
 {
 	return lanes_of((form.base == NO_ADDRESS_REGISTER ? 0 : 1U << form.base) |
 			(form.index == NO_ADDRESS_REGISTER ? 0 : 1U << form.index));

@@ -134,6 +134,8 @@ struct usage usage_of(const struct decoded *decoded)
 			note_memory(&usage, decoded, &decoded->operands[i]);
 	}
 	note_stack(&usage, decoded);
+	if (usage.traits & USAGE_GATHERS) /* its mask is only cleared, which nothing waits for */
+		usage.roles[FIELD_VVVV] &= (uint8_t)~ROLE_WRITTEN;
 	if (is_string(info)) {
 		usage.traits |= USAGE_IS_STRING;
 		usage.writes |= 1U << RSI | 1U << RDI | 1U << RCX;
