@@ -96,6 +96,11 @@ static void finish_data_checks(struct check_list *checks, struct cache_shape sha
 	}
 }
 
+static bool needs_help(struct access access)
+{
+	return access.kind == USE_HINTS || access.picks_bit;
+}
+
 /*
  * Accesses in a row that lie within a line's length are in the lines of their lowest and highest
  * bytes. Returns the end of those from `first` on, short of `end`.
@@ -109,7 +114,7 @@ static size_t find_group(const struct access *accesses, size_t first, size_t end
 	bounds[0] = accesses[first].displacement;
 	bounds[1] = bounds[0] + accesses[first].reach;
 	for (; next < end && accesses[next].word == accesses[first].word &&
-	       accesses[next].kind != USE_HINTS;
+	       !needs_help(accesses[next]);
 	     next++) {
 		int64_t low = MIN(bounds[0], accesses[next].displacement);
 		int64_t high = MAX(bounds[1], accesses[next].displacement + accesses[next].reach);
@@ -132,10 +137,13 @@ static void add_accesses(struct check_list *checks, struct cache_shape shape,
 		struct access access = accesses[first];
 		bool hints = access.kind == USE_HINTS;
 		int64_t bounds[2];
-		size_t next = find_group(accesses, first, end, hints ? 0 : line, bounds);
-		struct check check = { access, HELP_GROUP, false, three_bytes(first, next, 0) };
+		size_t next =
+			find_group(accesses, first, end, needs_help(access) ? 0 : line, bounds);
+		struct check check = { access, HELP_GROUP, access.picks_bit,
+				       three_bytes(first, next, 0) };
 
-		if (next > first + 1 && bounds[1] - bounds[0] == access.reach) {
+		if (access.picks_bit ||
+		    (next > first + 1 && bounds[1] - bounds[0] == access.reach)) {
 			add_check(checks, check);
 		} else if (next - first >= LEAST_TO_MERGE) {
 			for (size_t i = 0; i < COUNT_OF(bounds); i++) {

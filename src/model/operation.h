@@ -74,6 +74,11 @@ struct memory_use {
 	struct address_form form;
 	uint8_t size; /* in bytes, from 1 */
 	uint8_t kind;
+
+	/* If so, the address moves on to the word that holds the bit which this register numbers.
+	 */
+	bool picks_bit;
+	uint8_t bit_register; /* it is signed, and as wide as the use */
 };
 
 /* A gather's or a scatter's indices, which are added to its one use's address in turn. */

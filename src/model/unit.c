@@ -28,10 +28,15 @@ static bool same_form(struct address_form a, struct address_form b)
 	       a.has_byte_index == b.has_byte_index && a.addend == b.addend;
 }
 
+static bool is_constant(struct address_form form)
+{
+	return same_form(form, (struct address_form){ NO_ADDRESS_REGISTER, NO_ADDRESS_REGISTER });
+}
+
 /* 0 for a constant address. */
 static uint8_t word_for(struct unit_layout *layout, struct address_form form, size_t position)
 {
-	if (same_form(form, (struct address_form){ NO_ADDRESS_REGISTER, NO_ADDRESS_REGISTER }))
+	if (is_constant(form))
 		return 0;
 	for (size_t i = 0; i < layout->captures->count; i++)
 		if (layout->words[i].is_current && same_form(layout->captures->items[i].form, form))
@@ -47,7 +52,7 @@ static void add_access(struct unit_layout *layout, const struct memory_use *use,
 		.word = word,
 		.reach = (uint8_t)(use->size - 1),
 		.kind = use->kind,
-		.position = (uint8_t)position,
+		.position = position % (1 << 5),
 	};
 }
 
@@ -64,14 +69,31 @@ static void lay_out_repeat(struct unit_layout *layout, const struct operation *s
 	add_capture(layout, step->uses[0].form, position, true);
 }
 
+static void lay_out_bit(struct unit_layout *layout, const struct memory_use *use, size_t position)
+{
+	struct address_form number = { use->bit_register, NO_ADDRESS_REGISTER };
+	struct access *access = &layout->accesses[layout->access_count];
+
+	add_access(layout, use, add_capture(layout, number, position, false), position);
+	access->picks_bit = true;
+	access->has_base = !is_constant(use->form);
+	if (access->has_base)
+		add_capture(layout, use->form, position, false);
+}
+
 static void lay_out_uses(struct unit_layout *layout, const struct operation *step, size_t position,
 			 unsigned parts)
 {
-	for (const struct memory_use *use = step->uses; use < step->uses + step->use_count; use++)
-		if (use->kind != USE_HINTS || (parts & PART_TIME))
-			add_access(layout, use,
-				   parts & PART_DATA ? word_for(layout, use->form, position) : 0,
-				   position);
+	for (const struct memory_use *use = step->uses; use < step->uses + step->use_count; use++) {
+		if (use->kind == USE_HINTS && !(parts & PART_TIME))
+			continue;
+		if (!(parts & PART_DATA))
+			add_access(layout, use, 0, position);
+		else if (use->picks_bit)
+			lay_out_bit(layout, use, position);
+		else
+			add_access(layout, use, word_for(layout, use->form, position), position);
+	}
 }
 
 static void lay_out_indices(struct unit_layout *layout, struct index_vector indices,

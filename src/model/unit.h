@@ -46,8 +46,12 @@ struct access {
 	uint8_t word;  /* of the entry, to add that to; or 0 for none */
 	uint8_t reach; /* from its first byte to its last */
 	uint8_t kind;
-	uint8_t position;
+	uint8_t position : 5;
+	bool picks_bit : 1; /* then `word` has the bit's number */
+	bool has_base : 1;  /* and then the next word is the one to add to */
 } __attribute__((packed, aligned(4)));
+
+_Static_assert(UNIT_STEP_LIMIT <= 1 << 5, "a position fits");
 
 /* For a step that repeats: the registers whose values are COUNT_AFTER and ADDRESS_AFTER. */
 struct repeat_gauges {
@@ -181,7 +185,20 @@ static inline size_t entry_steps(const struct unit *unit, const uint64_t *entry)
 	return unit->step_count - (*entry >> 32);
 }
 
+/* In bytes, to the word of the access's size that holds its bit. */
+static inline uint64_t distance_to_bit(const struct access *access, uint64_t number)
+{
+	unsigned unused = 56 - 8U * access->reach;
+
+	return (uint64_t)((int64_t)(number << unused) >> unused >> 3) & ~(uint64_t)access->reach;
+}
+
 static inline uint64_t entry_address(const uint64_t *entry, const struct access *access)
 {
-	return (access->word ? entry[access->word] : 0) + (uint64_t)access->displacement;
+	uint64_t word = access->word ? entry[access->word] : 0;
+
+	if (access->picks_bit)
+		word = distance_to_bit(access, word) +
+		       (access->has_base ? entry[access->word + 1] : 0);
+	return word + (uint64_t)access->displacement;
 }

@@ -104,6 +104,28 @@ STRADDLES = {
                                          loads(2, 2, 2, 1) | stores(1, 1, 1)),
 }
 
+# A register can number a bit far from the address, and on either side of it.
+BITS = {
+    "a constant bit stays in its word": ("btq $255, 56(%rbx); store 64(%rbx)",
+                                         loads(1, 1, 1, 1) | stores(1, 1, 1)),
+    "one that a register numbers does not": ("mov $8*PAGE+7, %eax; bt %rax, (%rbx); store PAGE(%rbx)",
+                                             loads(1, 1, 1, 1) | stores(1)),
+    **{f"{name} is signed": (f"mov ${number}, %rax; bts {name}, PAGE(%rbx); store PAGE-64(%rbx)",
+                             loads(1, 1, 1, 1) | stores(2))
+       for name, number in [("%rax", -1), ("%eax", 0x7ffffffff), ("%ax", 0x7ffff)]},
+    "the whole word is read": ("mov $64, %eax; bt %rax, 52(%rbx); store (%rbx); store 64(%rbx)",
+                               loads(1, 1, 1, 1) | stores(2)),
+    "beside an index": ("mov $512, %r9d; mov $16, %r11d; lock btr %r9, (%rbx,%r11,8); store 192(%rbx)",
+                        loads(1, 1, 1, 1) | stores(2)),
+    "at a fixed address": ("mov $1024, %r11d; btc %r11d, data(%rip); store 128(%rbx)",
+                           loads(1, 1, 1, 1) | stores(2)),
+    "in hot code": ("xor %r10d, %r10d; repeat 1000; bt %r10, (%rbx); add $512, %r10; done",
+                    loads(1000, 1000, 1000, 16)),
+    "among uses of the same registers": (
+        "repeat 1000; load (%rbx); bt %rbx, -0x2000000+MIB(%rbx); load 8(%rbx); load 16(%rbx); done",
+        loads(4000, 2, 2, 2)),
+}
+
 KINDS = {
     "pushes": (STACK + "repeat 80; push %rax; done", stores(80, 10, 10)),
     "pushes in one block": (STACK + ".rept 80; push %rax; .endr", stores(80, 10, 10)),
@@ -175,7 +197,7 @@ TASKS = {
 }
 
 
-@cases(REPLACEMENT | STRADDLES | KINDS | TASKS)
+@cases(REPLACEMENT | STRADDLES | BITS | KINDS | TASKS)
 def test_data(case, tmp_path):
     body, expected = case
     assert_counts(assemble(tmp_path, body), NO_DATA | expected)

@@ -193,6 +193,13 @@ static void take_indices(struct operation *to, struct memory_use *use,
 	}
 }
 
+static void take_bit(struct operation *to, struct memory_use *use, const struct instruction *item)
+{
+	use->picks_bit = true;
+	use->bit_register = (uint8_t)field_number(item, FIELD_REG);
+	to->addresses_with = lanes_of(1U << use->bit_register);
+}
+
 static uint64_t lanes_in(struct address_form form)
 {
 	return lanes_of((form.base == NO_ADDRESS_REGISTER ? 0 : 1U << form.base) |
@@ -297,6 +304,8 @@ void arch_describe(const struct instruction *item, struct operation *to)
 
 		if (usage->traits & USAGE_GATHERS)
 			take_indices(to, &use, item);
+		if (usage->traits & USAGE_PICKS_BIT)
+			take_bit(to, &use, item);
 		add_use(to, use);
 	} else if (usage->traits & USAGE_COMPUTES) {
 		to->reads |= lanes_in(named_use(item, usage).form);

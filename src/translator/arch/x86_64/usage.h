@@ -30,6 +30,7 @@ enum usage_trait {
 	USAGE_COMPUTES = 1 << 3,  /* its address is only a sum */
 	USAGE_IS_STRING = 1 << 4, /* its class is for when it repeats */
 	USAGE_GATHERS = 1 << 5,   /* or scatters */
+	USAGE_PICKS_BIT = 1 << 6, /* FIELD_REG numbers a bit, which may lie far from its address */
 };
 
 enum {

@@ -98,6 +98,16 @@ static bool moves_long_double(const struct decoded *decoded)
 	return false;
 }
 
+bool picks_bit(const struct decoded *decoded)
+{
+	ZydisMnemonic mnemonic = decoded->info.mnemonic;
+
+	return (mnemonic == ZYDIS_MNEMONIC_BT || mnemonic == ZYDIS_MNEMONIC_BTC ||
+		mnemonic == ZYDIS_MNEMONIC_BTR || mnemonic == ZYDIS_MNEMONIC_BTS) &&
+	       decoded->operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY &&
+	       decoded->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER;
+}
+
 enum operation_class class_of(const struct decoded *decoded)
 {
 	const ZydisDecodedInstruction *info = &decoded->info;
@@ -108,6 +118,8 @@ enum operation_class class_of(const struct decoded *decoded)
 				       decoded->operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY
 			       ? CLASS_BULK
 			       : CLASS_SCAN;
+	if (picks_bit(decoded))
+		return CLASS_SEQUENCE;
 	if (class == CLASS_DIVIDE && info->operand_width == 64)
 		return CLASS_LONG_DIVIDE;
 	if (class == CLASS_BRANCH && !info->raw.imm[0].is_relative)

@@ -145,6 +145,7 @@ struct usage usage_of(const struct decoded *decoded)
 	if (flags && ((flags->modified | flags->set_0 | flags->undefined) & ARITHMETIC_FLAGS))
 		usage.traits |= USAGE_WRITES_FLAGS;
 	usage.traits |= (cancels_itself(decoded) ? USAGE_CANCELS : 0) |
+			(picks_bit(decoded) ? USAGE_PICKS_BIT : 0) |
 			(info->mnemonic == ZYDIS_MNEMONIC_LEA ? USAGE_COMPUTES : 0);
 	return usage;
 }

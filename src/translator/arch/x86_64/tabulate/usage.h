@@ -16,3 +16,6 @@ static inline bool is_string(const ZydisDecodedInstruction *info)
 /* In classes.c. */
 enum operation_class class_of(const struct decoded *decoded);
 bool cancels_itself(const struct decoded *decoded);
+
+/* Whether a register numbers a bit in memory, which microcode has to find. */
+bool picks_bit(const struct decoded *decoded);
