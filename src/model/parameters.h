@@ -54,6 +54,8 @@ struct model_parameters {
 	} classes[CLASS_COUNT];
 	uint16_t load_issue;
 	uint16_t store_issue;
+	uint16_t gather_issue; /* this and the next: for each element */
+	uint16_t scatter_issue;
 	uint16_t load_latency;
 	uint16_t forward_latency; /* from a store to a load of the same place */
 	uint16_t stall;           /* the same, if the store has only some of its bytes */
@@ -73,7 +75,7 @@ struct model_parameters {
 	uint16_t longest_stride; /* in bytes, that a prefetcher follows */
 
 	uint16_t bulk_bytes_per_tick;
-	uint16_t scan_step; /* for each element, also of a copy that runs backwards */
+	uint16_t scan_step; /* for each element, also of a copy that cannot go in bulk */
 
 	uint16_t longest_round;  /* of a loop that is studied, in instructions */
 	uint16_t window;         /* how many instructions run ahead of one that waits for memory */

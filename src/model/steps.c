@@ -3,6 +3,10 @@
 
 #define ADDRESS_LIMIT (UINT64_C(1) << 47) /* an index that is masked off may be anything */
 
+enum {
+	BULK_BYTES = 64 /* that a string moves at once */
+};
+
 static bool has(const struct model *model, enum model_part part)
 {
 	return model->options.parts & part;
@@ -61,6 +65,17 @@ static void run_strings(struct model *model, struct spot at, uint64_t bytes, boo
 	model_count(model, at, MODEL_STORES, stores);
 }
 
+/* Such a copy reads what it has only just written, as a decompressor's does. */
+static bool treads_on_source(const uint64_t *entry, const struct unit *unit, size_t position,
+			     uint64_t bytes)
+{
+	const struct access *source = step_accesses(unit, position);
+
+	return source + 2 == step_accesses(unit, position + 1) &&
+	       entry_address(entry, source + 1) - entry_address(entry, source) - 1 <
+		       MIN(bytes, BULK_BYTES) - 1;
+}
+
 static void run_repeat(struct model *model, struct spot at)
 {
 	const struct model_parameters *parameters = model->parameters;
@@ -70,12 +85,13 @@ static void run_repeat(struct model *model, struct spot at)
 	uint64_t elements = words[COUNT_BEFORE] - words[COUNT_AFTER];
 	uint64_t bytes = elements * (first->reach + 1U);
 	bool backwards = words[ADDRESS_AFTER] < at.entry[first->word];
+	bool goes_singly = backwards || unit->steps[at.position].class == CLASS_SCAN ||
+			   treads_on_source(at.entry, unit, at.position, bytes);
 
 	model_count(model, at, MODEL_STRING_BYTES, bytes);
 	model_count(model, at, MODEL_TICKS,
-		    backwards || unit->steps[at.position].class == CLASS_SCAN
-			    ? elements * parameters->scan_step
-			    : bytes / parameters->bulk_bytes_per_tick);
+		    goes_singly ? elements * parameters->scan_step
+				: bytes / parameters->bulk_bytes_per_tick);
 	if (bytes && has(model, PART_ACCESSES | PART_DATA))
 		run_strings(model, at, bytes, backwards);
 }

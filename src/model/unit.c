@@ -155,7 +155,9 @@ static uint32_t ticks_of(const struct model_parameters *parameters, const struct
 	for (size_t i = 0; i < step->use_count; i++)
 		ticks += (step->uses[i].kind & ~USE_STORES ? parameters->load_issue : 0U) +
 			 (step->uses[i].kind & USE_STORES ? parameters->store_issue : 0U);
-	return ticks;
+	return ticks + step->indices.count * (step->uses[0].kind & USE_STORES
+						      ? parameters->scatter_issue
+						      : parameters->gather_issue);
 }
 
 /*

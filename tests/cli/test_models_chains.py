@@ -4,7 +4,7 @@ import pytest
 from call_graphs import record
 from soft_support import needs_translator
 from test_models_caches import cases
-from test_models_cycles import FOUR, ONE, TURNS, cycles, each
+from test_models_cycles import FOUR, ONE, cycles, each, each_turn
 from test_models_sampling import function
 from test_models_support import assemble, modelled, need_cpu_flag
 
@@ -71,14 +71,11 @@ def test_a_profile_has_the_cycles_of_a_count_while_a_loop_changes_pace(lighter, 
 @pytest.mark.parametrize("other", [16, 17, 31])
 def test_the_upper_vector_registers_are_apart_from_the_lower(other, tmp_path):
     """A product takes 4 cycles. Loading another register cuts no chain, and squaring one lengthens none."""
-    def each_turn(body):
-        return (cycles(tmp_path, body, 2 * TURNS) - cycles(tmp_path, body)) / TURNS
-
     need_cpu_flag("avx512f")
     chain = f"vmovaps (%rbx), %zmm{other}; vmulps %zmm{other}, %zmm{other % 16}, %zmm{other % 16};"
-    assert each_turn(chain * 4) == pytest.approx(16, abs=0.1)
+    assert each_turn(tmp_path, chain * 4) == pytest.approx(16, abs=0.1)
     squares = each("vmulps %zmm{0}, %zmm{0}, %zmm{0}", [other, other % 16])
-    assert each_turn(squares) == pytest.approx(4, abs=0.1)
+    assert each_turn(tmp_path, squares) == pytest.approx(4, abs=0.1)
 
 
 # Stores and loads, and how many of the loads stall. Processors take 11 to 19 cycles over each.
@@ -102,8 +99,8 @@ FORWARDINGS = {
 @cases(FORWARDINGS)
 def test_a_load_stalls_if_a_new_store_has_only_some_of_its_bytes(case, tmp_path):
     body, stalls = case
-    each_turn = (cycles(tmp_path, body, 2 * TURNS) - cycles(tmp_path, body)) / TURNS
-    assert (11 * stalls <= each_turn <= 19 * stalls) if stalls else (0 < each_turn < 9)
+    turn = each_turn(tmp_path, body)
+    assert (11 * stalls <= turn <= 19 * stalls) if stalls else (0 < turn < 9)
 
 
 def test_a_stall_makes_no_chase_through_the_middle_cache_quicker(tmp_path):

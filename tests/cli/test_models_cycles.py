@@ -3,7 +3,7 @@ import pytest
 
 from soft_support import needs_translator
 from test_models_caches import cases
-from test_models_support import assemble, modelled
+from test_models_support import assemble, modelled, need_cpu_flag
 
 pytestmark = needs_translator
 
@@ -95,6 +95,29 @@ def test_twice_the_turns_take_twice_the_cycles(body, tmp_path):
 def test_a_chain_of_sums_takes_a_cycle_each(tmp_path):
     """That is what a cycle is, on any processor."""
     assert cycles(tmp_path, "add %r13, %r8;" * 50) == pytest.approx(50 * TURNS, rel=0.1)
+
+
+def each_turn(folder, body):
+    return (cycles(folder, body, 2 * TURNS) - cycles(folder, body)) / TURNS
+
+
+@pytest.mark.parametrize("count, ahead, singly", [(512, 1, True), (512, 63, True), (512, 64, False),
+                                                  (512, 0, False), (512, -1, False), (32, 32, False)])
+def test_a_copy_that_treads_on_its_source_goes_byte_by_byte(count, ahead, singly, tmp_path):
+    """That takes 2 cycles for each, in place of 1 for 32."""
+    near, apart = (each_turn(tmp_path, f"strings {count}, 64, {64 + distance}; rep movsb")
+                   for distance in (ahead, 1024))
+    assert near - apart == pytest.approx(singly * count * (2 - 1 / 32), abs=0.1)
+
+
+@pytest.mark.parametrize("instruction, each_element", [("vpgatherdd (%rbx,%{0}mm2), %{0}mm3{{%k1}}", 0.5),
+                                                       ("vpscatterdd %{0}mm3, (%rbx,%{0}mm2){{%k1}}", 1)],
+                         ids=["gather", "scatter"])
+def test_a_gather_or_a_scatter_costs_by_its_elements(instruction, each_element, tmp_path):
+    need_cpu_flag("avx512vl")
+    four, sixteen = (each_turn(tmp_path, f"kxnorw %k0, %k0, %k1; vpxor %xmm3, %xmm3, %xmm3;"
+                                         f"{instruction.format(width)}") for width in "xz")
+    assert sixteen - four == pytest.approx(12 * each_element, abs=0.1)
 
 
 def test_code_that_does_not_fit_over_code_that_does(tmp_path):

@@ -208,7 +208,7 @@ TEST(version_1_never_changes)
 		free(program);
 	}
 	assert_int_equal(misses, 12176);
-	assert_int_equal(ticks, 1292688709);
+	assert_int_equal(ticks, 1292698654);
 }
 
 RUN_TESTS(cmocka_unit_test(version_1_never_changes),
