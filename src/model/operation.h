@@ -39,7 +39,7 @@ enum operation_class {
 enum flow {
 	FLOW_COMPUTED = 1 << 0, /* a jump or a call through a register or memory */
 	FLOW_CONDITIONAL = 1 << 1,
-	FLOW_BACKWARD = 1 << 2, /* a direct jump, to itself or before */
+	FLOW_BACKWARD = 1 << 2, /* a jump to itself or before, or a computed one that may be */
 	FLOW_CALLS = 1 << 3,
 	FLOW_RETURNS = 1 << 4,
 	FLOW_UNSEEN = 1 << 5, /* a return that stands for a whole function, which is not traced */

@@ -19,6 +19,24 @@ def test_a_chain_costs_the_same_however_far_it_is_unrolled(length, tmp_path):
     assert chain(length) == pytest.approx(chain(20), rel=0.03)
 
 
+# Each runs its turn at `1`, for as long as %r12d lasts, and then comes to `3`.
+INDIRECT_LOOPS = {
+    "threaded code": "1: TURN; dec %r12d; jz 3f; jmp *%r9",
+    "with two handlers": "1: TURN; dec %r12d; jmp *%r10; 2: TURN; dec %r12d; jz 3f; jmp *%r9",
+    "a switch in a plain loop": "1: jmp *%r10; 2: TURN; dec %r12d; jnz 1b",
+}
+
+
+@cases(INDIRECT_LOOPS)
+def test_a_chain_counts_once_in_a_loop_with_indirect_jumps(case, tmp_path):
+    """Four multiplications in a row take 12 cycles."""
+    def running(turns):
+        loop = case.replace("TURN;", each("imul %r13, {}", ONE))
+        return cycles(tmp_path, f"mov ${turns}, %r12d; mov $1f, %r9d; mov $2f, %r10d; {loop}; 2: 3:", 1)
+
+    assert running(40_000) - running(20_000) == pytest.approx(12 * 20_000, rel=0.01)
+
+
 def added_by_chain(folder, is_easy, turns):
     """One loop, which jumps over its multiplications while `is_easy` leaves the zero flag clear."""
     def with_factors(factors):

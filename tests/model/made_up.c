@@ -65,6 +65,7 @@ static void make_branch(struct made_up *program, size_t index, uint64_t *seed)
 					 FLOW_CALLS,
 					 FLOW_RETURNS,
 					 FLOW_COMPUTED,
+					 FLOW_COMPUTED | FLOW_BACKWARD,
 					 FLOW_COMPUTED | FLOW_CALLS };
 	uint8_t flow = flows[random_below(seed, sizeof(flows))];
 

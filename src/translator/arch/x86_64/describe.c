@@ -248,8 +248,8 @@ static uint8_t flow_of(const struct instruction *item)
 		return FLOW_CONDITIONAL | backward;
 	case PERF_BR_UNCOND:
 		return backward;
-	case PERF_BR_IND:
-		return FLOW_COMPUTED;
+	case PERF_BR_IND: /* one through a fixed word goes to a library, and closes no loop */
+		return FLOW_COMPUTED | (encoding_of(item)->rip_relative ? 0 : FLOW_BACKWARD);
 	case PERF_BR_CALL:
 		return FLOW_CALLS;
 	case PERF_BR_IND_CALL:
