@@ -32,8 +32,9 @@ static struct tally_error *check_source(const struct gauge *saved, const struct 
 	else if (saved->source == SOURCE_OF_HARDWARE && gauge->modelled)
 		remedy = "leave out --soft, or save the baseline again with it";
 	return error_with_remedy(
-		error_input("cannot compare '%s': the baseline's count is %s, and this one %s",
-			    gauge->name, origin_of(saved), origin_of(gauge)),
+		error_input(
+			"cannot compare '%s': the baseline's count is %s, and this one would be %s",
+			gauge->name, origin_of(saved), origin_of(gauge)),
 		"%s", remedy);
 }
 

@@ -99,7 +99,7 @@ def test_baseline_reads_after_an_editor(base, encoding):
 
 @pytest.mark.parametrize("change, words", [
     (lambda baseline: baseline["events"]["instructions:u"].update(source="hardware"),
-     "from a hardware counter, and this one from the software PMU"),
+     "from a hardware counter, and this one would be from the software PMU"),
     (lambda baseline: baseline["events"]["instructions:u"].update(user_only=False), "kernel's share"),
     (lambda baseline: baseline.update(architecture="aarch64"), "from aarch64"),
     (lambda baseline: baseline.update(version=2), "version 2"),

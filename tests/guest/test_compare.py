@@ -46,5 +46,6 @@ def test_check(results):
 
 
 def test_counts_from_another_source_or_cpu_are_refused(results):
-    assert "from the software PMU, and this one from a hardware" in results["emulated"].expect(2).stderr
+    refusal = results["emulated"].expect(2).stderr
+    assert "from the software PMU, and this one would be from a hardware" in refusal
     assert "CPU 'Other " in results["other_cpu"].expect(2).stderr
