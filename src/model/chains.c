@@ -9,7 +9,8 @@ enum {
 	NO_STORE = STORE_LANES,
 	SETTLING_PASSES = 2,
 	MEASURED_PASSES = 2,
-	TICK = 1 << 16, /* a time counts the loads that lead up to it, below this */
+	MEMORY_CARRIER = 15, /* registers have the bits below it */
+	TICK = 1 << 16,      /* a time counts the loads that lead up to it, below this */
 };
 
 struct link {
@@ -34,6 +35,8 @@ struct study {
 	struct link links[ROUND_LIMIT];
 	size_t link_count;
 	const struct link *first_link; /* of those that are run */
+	uint64_t live;                 /* this and the next: what is not made anew before its use */
+	uint64_t live_stores;
 };
 
 struct times {
@@ -217,6 +220,8 @@ static void drop_dead_ends(struct study *study)
 			(live_stores & ~stored) | (store_bit(link.takes_from) & -(uint64_t)matters);
 	}
 	study->first_link = kept;
+	study->live = live;
+	study->live_stores = live_stores;
 }
 
 static uint64_t greatest_growth(const struct times *before, const struct times *after)
@@ -228,6 +233,23 @@ static uint64_t greatest_growth(const struct times *before, const struct times *
 	for (size_t i = 0; i < STORE_LANES; i++)
 		growth = MAX(growth, after->stores[i] - before->stores[i]);
 	return growth;
+}
+
+/* Where the chains that grow by at least half that much pass from one round to the next. */
+static uint16_t carriers_of(const struct study *study, const struct times *before,
+			    const struct times *after, uint64_t growth)
+{
+	unsigned carriers = 0;
+
+	for (size_t i = 0; i < LANE_COUNT; i++)
+		if ((study->live >> i & 1) &&
+		    after->registers[i] - before->registers[i] >= growth / 2)
+			carriers |= 1U << i % MEMORY_CARRIER;
+	for (size_t i = 0; i < study->store_count; i++)
+		if ((study->live_stores >> i & 1) &&
+		    after->stores[i] - before->stores[i] >= growth / 2)
+			carriers |= 1U << MEMORY_CARRIER;
+	return (uint16_t)carriers;
 }
 
 /*
@@ -265,8 +287,11 @@ struct pace_limit chains_study(const struct model_parameters *parameters,
 	uint64_t growth = greatest_growth(&settled, &times), carried = MAX(growth, stalled);
 	uint64_t overlapped =
 		longest / TICK * study.link_count / (study.link_count + parameters->scheduler);
+	struct pace_limit limit = { (uint32_t)MAX(carried / TICK / MEASURED_PASSES, overlapped),
+				    (uint32_t)MIN(growth % TICK / MEASURED_PASSES, ROUND_LIMIT) };
 
-	return (struct pace_limit){ (uint32_t)MAX(carried / TICK / MEASURED_PASSES, overlapped),
-				    (uint32_t)MIN(growth % TICK / MEASURED_PASSES, ROUND_LIMIT),
-				    carried / TICK / MEASURED_PASSES > overlapped };
+	if (limit.ticks > overlapped)
+		limit.carriers = stalled >= growth ? UINT16_MAX
+						   : carriers_of(&study, &settled, &times, growth);
+	return limit;
 }

@@ -6,7 +6,10 @@
 struct pace_limit {
 	uint32_t ticks;
 	uint32_t chained_loads; /* how many on the way are waited for */
-	bool is_carried;        /* a chain from round to round sets it */
+
+	/* 0 unless a chain from round to round sets it. Ways that share one have a bit in common.
+	 */
+	uint16_t carriers;
 };
 
 /*

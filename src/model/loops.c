@@ -30,10 +30,14 @@ __attribute__((noinline)) static struct round study(const struct model_parameter
 
 	uint64_t length = (progress - loop->last.progress) / STEP_PROGRESS;
 	uint64_t slack =
-		limit.is_carried ? (uint64_t)limit.ticks * parameters->scheduler / length : 0;
+		limit.carriers ? (uint64_t)limit.ticks * parameters->scheduler / length : 0;
 
-	return (struct round){ 0, limit.ticks, (uint32_t)slack, (uint16_t)limit.chained_loads,
-			       rounds_between_studies(&parameters->loops, length) };
+	return (struct round){ 0,
+			       limit.ticks,
+			       (uint32_t)slack,
+			       (uint16_t)limit.chained_loads,
+			       rounds_between_studies(&parameters->loops, length),
+			       limit.carriers };
 }
 
 /*
@@ -105,7 +109,8 @@ static int32_t begin_nap(struct loop *loop, const struct loop_schedule *schedule
 
 /*
  * The processor runs ahead of a chain for a while, so a short loop hardly waits. The round that
- * leaves it and comes in again carries no chain, and so clears the backlog.
+ * leaves it and comes in again carries no chain, and so clears the backlog. So does a way with
+ * another chain, since the two run side by side.
  */
 uint32_t loops_turn(struct loops *loops, size_t index, const struct model_parameters *parameters,
 		    const struct history *history, const struct turning *now)
@@ -116,8 +121,9 @@ uint32_t loops_turn(struct loops *loops, size_t index, const struct model_parame
 			is_within(parameters->longest_round, loop->last.progress, now->progress);
 	const struct round *round =
 		is_round ? study_of(loops, parameters, history, loop, now) : &no_round;
+	uint32_t inherited = loop->carriers & round->carriers ? loop->backlog : 0;
 	uint64_t due =
-		loop->last.clock + MIN(loop->backlog, round->slack) +
+		loop->last.clock + MIN(inherited, round->slack) +
 		least_ticks(round, parameters, now->scattered_misses - loop->last.scattered_misses);
 	uint32_t lag = due > now->clock ? (uint32_t)(due - now->clock) : 0;
 	uint32_t backlog = MIN(lag, round->slack), waited = lag - backlog;
@@ -130,6 +136,7 @@ uint32_t loops_turn(struct loops *loops, size_t index, const struct model_parame
 	loop->earlier_place = is_round ? loop->last.place : now->place;
 	loop->earlier_progress = is_round ? loop->last.progress : now->progress;
 	loop->backlog = backlog;
+	loop->carriers = round->carriers;
 	loop->last = *now;
 	loop->last.clock += waited;
 	loops->naps[index] = is_paced ? PACED : 0;

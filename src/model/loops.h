@@ -30,7 +30,8 @@ struct loops {
 		struct turning last;
 		uint64_t earlier_place; /* where the round before began, or else last.place */
 		uint64_t earlier_progress;
-		uint32_t backlog; /* ticks that the chain lags behind */
+		uint32_t backlog;  /* ticks that the chain lags behind */
+		uint16_t carriers; /* of that chain, as chains.h has them */
 		uint8_t easy_rounds;
 		uint8_t naps_in_a_row; /* since it last waited */
 
@@ -43,6 +44,7 @@ struct loops {
 		uint32_t slack; /* how far the chain can lag before the program waits */
 		uint16_t chained_loads;
 		uint16_t countdown; /* to its next study */
+		uint16_t carriers;
 	} rounds[4096];
 };
 

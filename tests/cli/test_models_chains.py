@@ -37,6 +37,25 @@ def test_a_chain_counts_once_in_a_loop_with_indirect_jumps(case, tmp_path):
     assert running(40_000) - running(20_000) == pytest.approx(12 * 20_000, rel=0.01)
 
 
+CHOICES = {
+    "by a table": ".pushsection .data; 9: .quad 3f, 4f, 5f, 6f; .popsection;"
+                  "mov %r14d, %eax; and $3, %eax; jmp *9b(,%rax,8); 3: {} 4: {} 5: {} 6: {}",
+    "by tests": "test $2, %r14d; jnz 5f; test $1, %r14d; jnz 4f; {} 4: {}"
+                "5: test $1, %r14d; jnz 6f; {} 6: {}",
+}
+
+
+@cases(CHOICES)
+def test_ways_with_chains_of_their_own_run_side_by_side(case, tmp_path):
+    """Four ways take turns, each with 16 multiplications in a row, of 3 cycles each."""
+    def with_factors(factors):
+        ways = (f".rept 16; imul %r13, {factor}; .endr; jmp 2f;" for factor in factors)
+        return each_turn(tmp_path, case.format(*ways) + "2:")
+
+    assert with_factors(ONE) == pytest.approx(48, rel=0.01)
+    assert with_factors(FOUR) == pytest.approx(48 / 4, rel=0.1)
+
+
 def added_by_chain(folder, is_easy, turns):
     """One loop, which jumps over its multiplications while `is_easy` leaves the zero flag clear."""
     def with_factors(factors):
