@@ -12,12 +12,33 @@ enum {
 
 #define MOST_FILLED ((uint64_t)PAGE_RUN_COUNT / 8 * RUN_BYTES)
 
+static struct page_run *choice_for(struct fresh_pages *pages, uint64_t number, uint64_t choice)
+{
+	uint64_t start = scramble(number / NEIGHBOURS * CHOICES + choice) >> 32;
+
+	return &pages->runs[(start + number) % PAGE_RUN_COUNT];
+}
+
+/* For when all its choices are taken. */
+static struct page_run *take_over_idle_run(struct fresh_pages *pages, uint64_t number)
+{
+	for (uint64_t choice = 0; choice < CHOICES; choice++) {
+		struct page_run *run = choice_for(pages, number, choice);
+		uint64_t owner = run->number;
+
+		if ((!run->touched &&
+		     atomic_compare_exchange_strong(&run->number, &owner, number)) ||
+		    owner == number)
+			return run;
+	}
+	return NULL;
+}
+
 /* NULL if it has no slot, and is not to be given one or cannot be. */
 static struct page_run *find_run(struct fresh_pages *pages, uint64_t number, bool adds)
 {
 	for (uint64_t choice = 0; choice < CHOICES; choice++) {
-		uint64_t start = scramble(number / NEIGHBOURS * CHOICES + choice) >> 32;
-		struct page_run *run = &pages->runs[(start + number) % PAGE_RUN_COUNT];
+		struct page_run *run = choice_for(pages, number, choice);
 		uint64_t owner = run->number;
 
 		if (!owner && !adds)
@@ -26,7 +47,7 @@ static struct page_run *find_run(struct fresh_pages *pages, uint64_t number, boo
 		    owner == number)
 			return run;
 	}
-	return NULL;
+	return adds ? take_over_idle_run(pages, number) : NULL;
 }
 
 static uint64_t bit_of(uint64_t address)

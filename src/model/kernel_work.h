@@ -15,7 +15,7 @@ enum kernel_job {
 };
 
 enum page_fate {
-	PAGES_EMPTIED, /* or mapped anew */
+	PAGES_EMPTIED, /* or unmapped, or mapped anew */
 	PAGES_OF_FILE,
 	PAGES_MOVED,
 	PAGES_POPULATED, /* all at once, at the program's request */

@@ -93,10 +93,12 @@ static uint64_t change_fresh_pages(struct fresh_pages *pages,
 uint64_t model_change_pages(const struct model_options *options, struct model *model,
 			    struct page_change change)
 {
-	bool are_others = change.fate != PAGES_POPULATED && change.fate != PAGES_WRITTEN;
+	bool drops = model && (options->parts & PART_PAGES);
 
-	if (model && (options->parts & PART_PAGES) && are_others)
+	if (drops && change.fate != PAGES_POPULATED && change.fate != PAGES_WRITTEN)
 		lru_drop(&model->pages, change.start, change.end);
+	if (drops && change.fate == PAGES_MOVED)
+		lru_drop(&model->pages, change.origin, change.origin + (change.end - change.start));
 	if (!(options->parts & PART_TIME))
 		return 0;
 	return change_fresh_pages(options->fresh_pages, model_parameters(options->setup.version),

@@ -112,8 +112,7 @@ struct model *model_start(void *memory, const struct model_options *options);
  */
 void model_run(struct model *model, uint64_t *words, size_t count, struct piece_end end);
 
-/* One entry of that piece, step by step; and all that follows its accesses. Both return the next.
- */
+/* One entry of that piece, step by step; and all after its accesses. Both return the next. */
 const uint64_t *model_run_entry(struct model *model, const uint64_t *entry);
 const uint64_t *model_end_entry(struct model *model, const uint64_t *entry);
 
@@ -123,8 +122,7 @@ uint64_t model_take_backlog(struct model *model);
 /* For model_count_in_kernel(); 0 unless the model keeps time. */
 uint64_t model_ticks_in_kernel(const struct model_options *options, struct kernel_work work);
 
-/* The same for a change that the thread has made. `model` is its own, or NULL if it has none yet.
- */
+/* The same for a change that the thread has made. `model` is its own, if it has one yet. */
 uint64_t model_change_pages(const struct model_options *options, struct model *model,
 			    struct page_change change);
 

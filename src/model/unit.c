@@ -52,7 +52,7 @@ static void add_access(struct unit_layout *layout, const struct memory_use *use,
 		.word = word,
 		.reach = (uint8_t)(use->size - 1),
 		.kind = use->kind,
-		.position = position % (1 << 5),
+		.position = position % (1 << POSITION_BITS),
 	};
 }
 

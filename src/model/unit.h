@@ -11,6 +11,7 @@
 
 enum {
 	UNIT_STEP_LIMIT = 24,
+	POSITION_BITS = 5,
 	UNIT_ACCESS_LIMIT = UNIT_STEP_LIMIT * USE_LIMIT,
 	UNIT_SIZE_LIMIT = 2048,
 	CAPTURE_LIMIT = 9 * UNIT_STEP_LIMIT, /* all gathers; it must fit a byte */
@@ -46,12 +47,12 @@ struct access {
 	uint8_t word;  /* of the entry, to add that to; or 0 for none */
 	uint8_t reach; /* from its first byte to its last */
 	uint8_t kind;
-	uint8_t position : 5;
+	uint8_t position : POSITION_BITS;
 	bool picks_bit : 1; /* then `word` has the bit's number */
 	bool has_base : 1;  /* and then the next word is the one to add to */
 } __attribute__((packed, aligned(4)));
 
-_Static_assert(UNIT_STEP_LIMIT <= 1 << 5, "a position fits");
+_Static_assert(UNIT_STEP_LIMIT <= 1 << POSITION_BITS, "a position fits");
 
 /* For a step that repeats: the registers whose values are COUNT_AFTER and ADDRESS_AFTER. */
 struct repeat_gauges {

@@ -81,7 +81,7 @@ def test_a_model_is_never_held_against_hardware(base):
     del saved["model"]
     saved["events"]["cycles"] = {"count": 5000, "source": "hardware", "user_only": True}
     base.write_text(json.dumps(saved | {"version": 1}))
-    assert re.search("hardware counter, and this one would be modelled", check(base, "--soft", status=2).stderr)
+    assert "hardware counter, and this one would be modelled" in check(base, "--soft", status=2).stderr
 
 
 def test_an_unknown_model_is_refused(base):

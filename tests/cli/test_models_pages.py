@@ -60,6 +60,8 @@ SEGMENT = ("xor %edi, %edi; mov $MIB, %esi; mov $0600, %edx; system_call SYS_shm
            "mov %r12d, %edi; xor %esi, %esi; xor %edx, %edx; system_call SYS_shmat; mov %rax, %rbx;"
            "mov %r12d, %edi; xor %esi, %esi; system_call SYS_shmctl;")  # it goes when it is detached
 OPEN_ZEROS, READ_ZEROS = opened("/dev/zero", 9), on_descriptor("read", 9, "MIB")
+READ_VECTOR = (".pushsection .data; 8: .quad data+MIB/2, MIB/2, data, MIB/2; .popsection;"
+               "mov $9, %edi; mov $8b, %esi; mov $2, %edx; system_call SYS_readv;")
 
 # A turn, what comes before the first, and the cycles that docs/models.md gives each of 256 pages in a turn.
 TURNS = {
@@ -76,10 +78,12 @@ TURNS = {
     "moved untouched over old ones": ("add $MIB, %rbx;" + ANEW + move("-MIB") + sweep(), "", FAULT),
     "attached": (SEGMENT + sweep() + on_range("shmdt"), "", FAULT),
     "of a file": (mapping(descriptor=9) + sweep("load") + UNMAP, opened("FOLDER/file", 9), 0),
+    "even once emptied": (EMPTY + sweep("load"), opened("FOLDER/file", 9) + mapping(descriptor=9), 0),
     "populated": (mapping(FIXED | POPULATED, "%rbx"), "", POPULATE),
     "populated and touched": (mapping(FIXED | POPULATED, "%rbx") + sweep(), "", POPULATE),
     "read into": (READ_ZEROS, OPEN_ZEROS, 512),
     "new and read into": (ANEW + READ_ZEROS, OPEN_ZEROS, 512 + FAULT),
+    "through a vector of two halves": (ANEW + READ_VECTOR, OPEN_ZEROS, 512 + FAULT),
     "and then touched": (ANEW + READ_ZEROS + sweep(), OPEN_ZEROS, 512 + FAULT),
 }
 

@@ -252,6 +252,18 @@ TEST(a_vast_range_takes_its_few_touched_pages_along)
 	free(pages);
 }
 
+TEST(pages_that_have_gone_leave_room_for_others)
+{
+	struct fresh_pages *pages = zeroes(sizeof(*pages));
+
+	for (uint64_t address = 0; address < (uint64_t)PAGE_RUN_COUNT << 22; address += 1 << 20) {
+		assert_true(fresh_pages_touch(pages, address));
+		assert_false(fresh_pages_touch(pages, address));
+		fresh_pages_forget(pages, address, address + PAGE);
+	}
+	free(pages);
+}
+
 TEST(streams_are_told_from_scattered_lines)
 {
 	struct streams *streams = zeroes(sizeof(*streams));
@@ -280,4 +292,5 @@ RUN_TESTS(cmocka_unit_test(both_kinds_of_cache_are_lru), cmocka_unit_test(shapes
 	  cmocka_unit_test(a_loop_that_never_waits_is_watched_less_and_less),
 	  cmocka_unit_test(a_page_is_fresh_until_it_is_touched),
 	  cmocka_unit_test(a_vast_range_takes_its_few_touched_pages_along),
+	  cmocka_unit_test(pages_that_have_gone_leave_room_for_others),
 	  cmocka_unit_test(streams_are_told_from_scattered_lines))

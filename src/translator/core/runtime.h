@@ -40,6 +40,7 @@ struct process {
 		bool fatal_signals; /* to hear of every signal that ends a process */
 		bool side_band;     /* to tell of tasks, for which it asks for their parents */
 		_Atomic bool trace; /* the trace_head and the thread_data of each thread */
+		bool kernel_work;   /* to hear what system calls have done, to pages too */
 		bool requests;      /* valgrind's client requests, which otherwise do nothing */
 		bool marks;         /* with those, the marks of <tally/region.h> */
 	} wants;

@@ -276,6 +276,7 @@ bool models_start(const struct model_client *client)
 	}
 	always_checks = client->always_checks || !(options.parts & (PART_CODE | PART_BRANCHES));
 	tracing_offset = thread_reserve(sizeof(struct tracing));
+	process.wants.kernel_work = options.parts & PART_PAGES;
 	process.wants.trace = !process.settings.models_wait;
 	return true;
 }

@@ -248,7 +248,7 @@ static uint8_t flow_of(const struct instruction *item)
 		return FLOW_CONDITIONAL | backward;
 	case PERF_BR_UNCOND:
 		return backward;
-	case PERF_BR_IND: /* one through a fixed word goes to a library, and closes no loop */
+	case PERF_BR_IND: /* one through a word beside the code is most likely to a library */
 		return FLOW_COMPUTED | (encoding_of(item)->rip_relative ? 0 : FLOW_BACKWARD);
 	case PERF_BR_CALL:
 		return FLOW_CALLS;

@@ -1,6 +1,7 @@
 #include "translator/linux/memory/page_changes.h"
 
 #include <sys/mman.h>
+#include <sys/socket.h>
 
 #include "translator/core/code_map.h"
 #include "translator/core/tool.h"
@@ -34,6 +35,11 @@ static struct mapping mapping_at(uint64_t address)
 	return mapping;
 }
 
+static enum page_fate fate_of_new_pages_at(uint64_t address)
+{
+	return mapping_at(address).identity ? PAGES_OF_FILE : PAGES_EMPTIED;
+}
+
 static void tell_of_break(uint64_t end)
 {
 	static _Atomic uint64_t known_end;
@@ -61,7 +67,7 @@ static void tell_of_remapping(const struct call *call, uint64_t start)
 
 	if (start != origin)
 		tell_change((struct page_change){ PAGES_MOVED, start, start + kept, origin });
-	tell(mapping_at(start).identity ? PAGES_OF_FILE : PAGES_EMPTIED, start + kept, size - kept);
+	tell(fate_of_new_pages_at(start), start + kept, size - kept);
 }
 
 bool advice_empties_pages(int advice)
@@ -75,12 +81,51 @@ static void tell_of_advice(const struct call *call)
 	int advice = (int)call->args[2];
 
 	if (advice_empties_pages(advice))
-		tell(PAGES_EMPTIED, call->args[0], call->args[1]);
+		tell(fate_of_new_pages_at(call->args[0]), call->args[0], call->args[1]);
 	else if (advice == MADV_POPULATE_READ || advice == MADV_POPULATE_WRITE)
 		tell(PAGES_POPULATED, call->args[0], call->args[1]);
 }
 
-/* Pages that are unmapped need no word, since whatever takes their place brings one. */
+static void tell_of_vector(uint64_t address, size_t count, uint64_t bytes)
+{
+	struct iovec part;
+
+	for (size_t i = 0; i < count && bytes; i++) {
+		if (!guest_read(&part, address + i * sizeof(part), sizeof(part)))
+			return;
+		tell(PAGES_WRITTEN, (uint64_t)part.iov_base, MIN(part.iov_len, bytes));
+		bytes -= MIN(part.iov_len, bytes);
+	}
+}
+
+/* A call that has cut a message short can return its whole length. */
+static void tell_of_input(const struct call *call, uint64_t bytes)
+{
+	struct msghdr message;
+
+	switch (call->number) {
+	case SYS_read:
+	case SYS_pread64:
+	case SYS_recvfrom:
+		tell(PAGES_WRITTEN, call->args[1], MIN(bytes, (uint64_t)call->args[2]));
+		break;
+	case SYS_readv:
+	case SYS_preadv:
+	case SYS_preadv2:
+		tell_of_vector(call->args[1], call->args[2], bytes);
+		break;
+	case SYS_recvmsg:
+		if (guest_read(&message, call->args[1], sizeof(message)))
+			tell_of_vector((uint64_t)message.msg_iov, message.msg_iovlen, bytes);
+		break;
+	case SYS_getrandom:
+		tell(PAGES_WRITTEN, call->args[0], bytes);
+		break;
+	default:
+		break;
+	}
+}
+
 void page_changes_tell(const struct call *call, uint64_t result)
 {
 	switch (call->number) {
@@ -89,6 +134,9 @@ void page_changes_tell(const struct call *call, uint64_t result)
 		break;
 	case SYS_mmap:
 		tell_of_mapping(call, result);
+		break;
+	case SYS_munmap:
+		tell(PAGES_EMPTIED, call->args[0], call->args[1]);
 		break;
 	case SYS_mremap:
 		tell_of_remapping(call, result);
@@ -100,17 +148,12 @@ void page_changes_tell(const struct call *call, uint64_t result)
 		tell_of_advice(call);
 		break;
 	case SYS_mlock:
-		tell(PAGES_POPULATED, call->args[0], call->args[1]);
-		break;
-	case SYS_read:
-	case SYS_pread64:
-	case SYS_recvfrom: /* it can return the length of a message that it has cut short */
-		tell(PAGES_WRITTEN, call->args[1], MIN(result, (uint64_t)call->args[2]));
-		break;
-	case SYS_getrandom:
-		tell(PAGES_WRITTEN, call->args[0], result);
+	case SYS_mlock2:
+		if (call->number == SYS_mlock || !(call->args[2] & MLOCK_ONFAULT))
+			tell(PAGES_POPULATED, call->args[0], call->args[1]);
 		break;
 	default:
+		tell_of_input(call, result);
 		break;
 	}
 }

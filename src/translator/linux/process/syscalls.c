@@ -209,12 +209,20 @@ long syscall_perform(struct thread *thread, struct call *call, uint64_t return_a
 		       : route_call(thread, call, return_address);
 }
 
+static long route_in_turn(struct thread *thread, struct call *call, uint64_t return_address)
+{
+	return task_of(thread)->runner ? repeatable_route(thread, call, return_address)
+				       : syscall_perform(thread, call, return_address);
+}
+
 long syscall_route(struct thread *thread, struct call *call, uint64_t return_address)
 {
+	if (!process.wants.kernel_work)
+		return route_in_turn(thread, call, return_address);
+
 	const struct call asked = *call; /* routing may change it */
 	enum kernel_job job = call_job(call);
-	long result = task_of(thread)->runner ? repeatable_route(thread, call, return_address)
-					      : syscall_perform(thread, call, return_address);
+	long result = route_in_turn(thread, call, return_address);
 	struct kernel_work work = call_work(asked.number, job, result);
 
 	if (!kernel_failed(result))
