@@ -131,14 +131,29 @@ void fresh_pages_move(struct fresh_pages *pages, uint64_t start, uint64_t end, u
 	clear_out(pages, start, end, to - start);
 }
 
-/* Of a vast file, only the start: the rest would crowd out the pages that matter. */
-uint64_t fresh_pages_fill(struct fresh_pages *pages, uint64_t start, uint64_t end)
+/* Of a vast range, only the start: the rest would crowd out the pages that matter. */
+static uint64_t fill(struct fresh_pages *pages, uint64_t start, uint64_t end, uint64_t in_each_run)
 {
 	uint64_t count = 0;
 
 	end = MIN(end, start + MOST_FILLED);
 	for (uint64_t number = run_of(start); number <= run_of(end); number++)
-		count += (unsigned)__builtin_popcountll(
-			touch_in_run(pages, number, pages_between(number, start, end)));
+		count += (unsigned)__builtin_popcountll(touch_in_run(
+			pages, number, pages_between(number, start, end) & in_each_run));
 	return count;
+}
+
+uint64_t fresh_pages_fill(struct fresh_pages *pages, uint64_t start, uint64_t end)
+{
+	return fill(pages, start, end, UINT64_MAX);
+}
+
+void fresh_pages_fill_most(struct fresh_pages *pages, uint64_t start, uint64_t end, unsigned period)
+{
+	uint64_t fresh = 0;
+
+	for (unsigned i = 0; i < PAGES_PER_RUN; i += period)
+		fresh |= bit_of(start + (uint64_t)i * PAGE);
+	fresh_pages_forget(pages, start, end);
+	fill(pages, start, end, ~fresh);
 }

@@ -30,5 +30,9 @@ void fresh_pages_forget(struct fresh_pages *pages, uint64_t start, uint64_t end)
 /* They are there, or at least their first 2 GiB. Returns how many of those were fresh. */
 uint64_t fresh_pages_fill(struct fresh_pages *pages, uint64_t start, uint64_t end);
 
+/* The same, but the first is fresh, and so is each `period`th after it. That divides 64. */
+void fresh_pages_fill_most(struct fresh_pages *pages, uint64_t start, uint64_t end,
+			   unsigned period);
+
 /* They now lie from `to` on, clear of where they were, and have left that empty. */
 void fresh_pages_move(struct fresh_pages *pages, uint64_t start, uint64_t end, uint64_t to);

@@ -16,7 +16,8 @@ enum kernel_job {
 
 enum page_fate {
 	PAGES_EMPTIED, /* or unmapped, or mapped anew */
-	PAGES_OF_FILE,
+	PAGES_OF_FILE, /* only for reading. Those that can be written are taken to be, and are new
+			*/
 	PAGES_MOVED,
 	PAGES_POPULATED, /* all at once, at the program's request */
 	PAGES_WRITTEN,   /* by the kernel, which faults as the program would */

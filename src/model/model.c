@@ -65,7 +65,6 @@ uint64_t model_ticks_in_kernel(const struct model_options *options, struct kerne
 	       work.bytes_copied / parameters->pages.line * parameters->page_copy;
 }
 
-/* The kernel maps a file's pages many at a time, so those are taken to be free. */
 static uint64_t change_fresh_pages(struct fresh_pages *pages,
 				   const struct model_parameters *parameters,
 				   struct page_change change)
@@ -77,7 +76,7 @@ static uint64_t change_fresh_pages(struct fresh_pages *pages,
 		fresh_pages_forget(pages, start, end);
 		break;
 	case PAGES_OF_FILE:
-		fresh_pages_fill(pages, start, end);
+		fresh_pages_fill_most(pages, start, end, parameters->file_pages_per_fault);
 		break;
 	case PAGES_MOVED:
 		fresh_pages_move(pages, change.origin, change.origin + (end - start), start);

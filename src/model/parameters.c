@@ -44,6 +44,7 @@ static const struct model_parameters version_1 = {
 	.misprediction = CYCLES(22),
 	.page_fault = CYCLES(3000),
 	.page_populate = CYCLES(2000),
+	.file_pages_per_fault = 4,
 	.page_copy = CYCLES(512),
 	.kernel_jobs = {
 		[JOB_LOOKUP] = CYCLES(2000),

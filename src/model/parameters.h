@@ -61,8 +61,9 @@ struct model_parameters {
 	uint16_t stall;           /* the same, if the store has only some of its bytes */
 	uint16_t misprediction;
 	uint16_t page_fault;
-	uint16_t page_populate; /* in place of a fault, for each of many pages */
-	uint16_t page_copy;     /* by the kernel, for a system call */
+	uint16_t page_populate;        /* in place of a fault, for each of many pages */
+	uint16_t file_pages_per_fault; /* the kernel maps more at a time, but takes longer */
+	uint16_t page_copy;            /* by the kernel, for a system call */
 	uint32_t kernel_jobs[JOB_COUNT];
 
 	struct depth_cost {

@@ -13,11 +13,11 @@ DONTNEED, FREE = 4, 8
 MOVED_TO_FIXED = 3
 
 
-def mapping(flags=0, at="$0", descriptor=-1):
+def mapping(flags=0, at="$0", descriptor=-1, rights=3):
     """Of 1 MiB, at %rbx."""
     flags |= 0x22 if descriptor == -1 else 0x2
-    return (f"mov {at}, %rdi; mov $MIB, %esi; mov $3, %edx; mov ${flags}, %r10d; mov ${descriptor}, %r8;"
-            "xor %r9d, %r9d; system_call SYS_mmap; mov %rax, %rbx;")
+    return (f"mov {at}, %rdi; mov $MIB, %esi; mov ${rights}, %edx; mov ${flags}, %r10d;"
+            f"mov ${descriptor}, %r8; xor %r9d, %r9d; system_call SYS_mmap; mov %rax, %rbx;")
 
 
 def on_range(call, third=0, size="MIB"):
@@ -60,6 +60,8 @@ SEGMENT = ("xor %edi, %edi; mov $MIB, %esi; mov $0600, %edx; system_call SYS_shm
            "mov %r12d, %edi; xor %esi, %esi; xor %edx, %edx; system_call SYS_shmat; mov %rax, %rbx;"
            "mov %r12d, %edi; xor %esi, %esi; system_call SYS_shmctl;")  # it goes when it is detached
 OPEN_ZEROS, READ_ZEROS = opened("/dev/zero", 9), on_descriptor("read", 9, "MIB")
+OPEN_FILE = opened("FOLDER/file", 9)
+TO_READ, TO_READ_THERE = mapping(descriptor=9, rights=1), mapping(FIXED, "%rbx", 9, 1)
 READ_VECTOR = (".pushsection .data; 8: .quad data+MIB/2, MIB/2, data, MIB/2; .popsection;"
                "mov $9, %edi; mov $8b, %esi; mov $2, %edx; system_call SYS_readv;")
 
@@ -77,8 +79,10 @@ TURNS = {
     "moved there and back": (move("2*MIB+3*PAGE") + sweep() + move("-2*MIB-3*PAGE") + sweep(), ANEW, 0),
     "moved untouched over old ones": ("add $MIB, %rbx;" + ANEW + move("-MIB") + sweep(), "", FAULT),
     "attached": (SEGMENT + sweep() + on_range("shmdt"), "", FAULT),
-    "of a file": (mapping(descriptor=9) + sweep("load") + UNMAP, opened("FOLDER/file", 9), 0),
-    "even once emptied": (EMPTY + sweep("load"), opened("FOLDER/file", 9) + mapping(descriptor=9), 0),
+    "of a file, to read": (TO_READ + sweep("load") + UNMAP, OPEN_FILE, FAULT / 4),
+    "and once emptied": (EMPTY + sweep("load"), OPEN_FILE + TO_READ, FAULT / 4),
+    "and in the place of old": (sweep() + TO_READ_THERE + sweep("load") + ANEW, OPEN_FILE, FAULT + FAULT / 4),
+    "of a file, to write": (mapping(descriptor=9) + sweep() + UNMAP, OPEN_FILE, FAULT),
     "populated": (mapping(FIXED | POPULATED, "%rbx"), "", POPULATE),
     "populated and touched": (mapping(FIXED | POPULATED, "%rbx") + sweep(), "", POPULATE),
     "read into": (READ_ZEROS, OPEN_ZEROS, 512),

@@ -35,9 +35,16 @@ static struct mapping mapping_at(uint64_t address)
 	return mapping;
 }
 
+static enum page_fate fate_of_new_pages(bool of_file, long protection)
+{
+	return of_file && !(protection & PROT_WRITE) ? PAGES_OF_FILE : PAGES_EMPTIED;
+}
+
 static enum page_fate fate_of_new_pages_at(uint64_t address)
 {
-	return mapping_at(address).identity ? PAGES_OF_FILE : PAGES_EMPTIED;
+	struct mapping mapping = mapping_at(address);
+
+	return fate_of_new_pages(mapping.identity, mapping.protection);
 }
 
 static void tell_of_break(uint64_t end)
@@ -55,7 +62,7 @@ static void tell_of_mapping(const struct call *call, uint64_t start)
 	bool populates =
 		(flags & MAP_LOCKED) || (flags & (MAP_POPULATE | MAP_NONBLOCK)) == MAP_POPULATE;
 
-	tell(flags & MAP_ANONYMOUS ? PAGES_EMPTIED : PAGES_OF_FILE, start, call->args[1]);
+	tell(fate_of_new_pages(!(flags & MAP_ANONYMOUS), call->args[2]), start, call->args[1]);
 	if (populates && call->args[2] != PROT_NONE)
 		tell(PAGES_POPULATED, start, call->args[1]);
 }
