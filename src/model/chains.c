@@ -1,14 +1,12 @@
 #include "model/chains.h"
 
-#include "model/hash.h"
+#include "model/round_stores.h"
 #include "model/store_queue.h"
 
-/* Each store instruction gets a lane of its own, apart from the registers'. */
 enum {
-	STORE_LANES = 32,
-	NO_STORE = STORE_LANES,
 	SETTLING_PASSES = 2,
 	MEASURED_PASSES = 2,
+	HANDOVER_LIMIT = ROUND_STORE_LIMIT / 2,
 	MEMORY_CARRIER = 15, /* registers have the bits below it */
 	TICK = 1 << 16,      /* a time counts the loads that lead up to it, below this */
 };
@@ -16,9 +14,15 @@ enum {
 struct link {
 	const struct unit_step *step;
 	bool loads;
-	bool stalls;        /* the store that it takes from has only some of its bytes */
-	uint8_t takes_from; /* this and the next: a store's lane, or NO_STORE */
-	uint8_t stores_to;
+	bool stalls;         /* the store that it takes from has only some of its bytes */
+	uint16_t takes_from; /* this and the next: a store's number, or NO_STORE */
+	uint16_t stores_to;
+};
+
+/* What one round leaves in memory for the next. */
+struct handover {
+	uint16_t earlier;
+	uint16_t stand_in;
 };
 
 struct study {
@@ -26,67 +30,36 @@ struct study {
 	uint32_t steps_read; /* before the present entry, of both rounds */
 	uint32_t stall_count;
 	struct store_queue queue;
-	struct store {
-		uint64_t pc;
-		uint64_t address; /* its latest, unless another has gone there since */
-	} stores[STORE_LANES];
-	size_t store_count;
-	uint32_t by_pc[128], by_address[128]; /* a bit for each store that hashes there */
+	struct round_stores stores;
+	struct handover handovers[HANDOVER_LIMIT];
+	size_t handover_count;
 	struct link links[ROUND_LIMIT];
 	size_t link_count;
 	const struct link *first_link; /* of those that are run */
-	uint64_t live;                 /* this and the next: what is not made anew before its use */
-	uint64_t live_stores;
+	uint64_t live;                 /* the lanes that are not written before they are read */
 };
 
+/* When values are ready. */
 struct times {
 	uint64_t registers[LANE_COUNT];
-	uint64_t stores[STORE_LANES + 1];
+	uint64_t stores[ROUND_STORE_LIMIT + 1];
 };
 
-static uint8_t store_at(const struct study *study, uint64_t address)
-{
-	for (uint32_t rest = *SLOT_FOR(study->by_address, address); rest; rest &= rest - 1)
-		if (study->stores[__builtin_ctz(rest)].address == address)
-			return (uint8_t)__builtin_ctz(rest);
-	return NO_STORE;
-}
+/* How much later they are, some rounds on. */
+struct growths {
+	uint64_t registers[LANE_COUNT];
+	uint64_t memory; /* the most, of any handover */
+	uint64_t greatest;
+};
 
-static void set_address(struct study *study, unsigned lane, uint64_t address)
-{
-	*SLOT_FOR(study->by_address, study->stores[lane].address) &= ~(1U << lane);
-	*SLOT_FOR(study->by_address, address) |= 1U << lane;
-	study->stores[lane].address = address;
-}
-
-/* The instruction's own lane, or a new one while there are any. */
-static uint8_t lane_for(struct study *study, uint64_t pc)
-{
-	uint32_t *lanes = SLOT_FOR(study->by_pc, pc);
-
-	for (uint32_t rest = *lanes; rest; rest &= rest - 1)
-		if (study->stores[__builtin_ctz(rest)].pc == pc)
-			return (uint8_t)__builtin_ctz(rest);
-	if (study->store_count == STORE_LANES)
-		return NO_STORE;
-	*lanes |= 1U << study->store_count;
-	study->stores[study->store_count] = (struct store){ pc };
-	return (uint8_t)study->store_count++;
-}
-
-static uint8_t note_store(struct study *study, struct moment at, const struct access *access)
+static uint16_t note_store(struct study *study, struct moment at, const struct access *access)
 {
 	uint64_t address = entry_address(at.entry, access);
-	uint8_t earlier = store_at(study, address), lane = lane_for(study, moment_pc(at));
 
-	if (earlier != NO_STORE && earlier != lane)
-		set_address(study, earlier, 0);
-	if (lane != NO_STORE)
-		set_address(study, lane, address);
 	store_queue_add(&study->queue,
 			(struct queued_store){ address, study->steps_read + access->position,
 					       access->reach });
-	return lane;
+	return round_stores_add(&study->stores, moment_pc(at), address);
 }
 
 static void note_load(struct study *study, struct link *link, struct moment at,
@@ -98,7 +71,7 @@ static void note_load(struct study *study, struct link *link, struct moment at,
 		store_queue_find(&study->queue, study->parameters, address, access->reach, step);
 
 	link->loads = true;
-	link->takes_from = store_at(study, queued ? queued->address : address);
+	link->takes_from = round_stores_at(&study->stores, queued ? queued->address : address);
 	link->stalls = queued && !queued_store_has_all(queued, address, access->reach);
 	study->stall_count += link->stalls;
 }
@@ -158,6 +131,24 @@ static void read_round(struct study *study, const struct history *history, uint6
 	}
 }
 
+/* A load that has no stand-in to wait for is like any other. */
+static void find_handovers(struct study *study)
+{
+	study->handover_count = 0;
+	for (struct link *link = study->links; link < study->links + study->link_count; link++) {
+		if (link->takes_from == NO_STORE || link->takes_from > study->stores.earlier_count)
+			continue;
+
+		struct handover found = { link->takes_from,
+					  round_stores_stand_in(&study->stores, link->takes_from) };
+
+		if (found.stand_in != NO_STORE && study->handover_count < HANDOVER_LIMIT)
+			study->handovers[study->handover_count++] = found;
+		else
+			link->takes_from = NO_STORE;
+	}
+}
+
 static uint64_t latest_of(const struct times *times, uint64_t lanes)
 {
 	uint64_t latest = 0;
@@ -173,6 +164,9 @@ static uint64_t run_round(const struct study *study, struct times *times)
 	const struct model_parameters *parameters = study->parameters;
 	uint64_t end = 0;
 
+	for (size_t i = 0; i < study->handover_count; i++)
+		times->stores[study->handovers[i].earlier] =
+			times->stores[study->handovers[i].stand_in];
 	for (const struct link *link = study->first_link; link < study->links + study->link_count;
 	     link++) {
 		uint64_t ready = latest_of(times, link->step->reads), loaded = 0;
@@ -194,62 +188,72 @@ static uint64_t run_round(const struct study *study, struct times *times)
 	return end;
 }
 
-/* NO_STORE has none. */
-static uint32_t store_bit(uint8_t store)
-{
-	return (uint32_t)(UINT64_C(1) << store);
-}
-
 /* Keeps only the links that bear on what the next round starts with. In a long one, few do. */
 static void drop_dead_ends(struct study *study)
 {
 	struct link *end = study->links + study->link_count, *kept = end;
-	uint64_t live = UINT64_MAX, live_stores = UINT64_MAX;
+	bool is_taken[ROUND_STORE_LIMIT + 1];
+	uint64_t live = UINT64_MAX;
 
+	for (size_t i = 0; i <= study->stores.count; i++)
+		is_taken[i] = false;
+	for (size_t i = 0; i < study->handover_count; i++)
+		is_taken[study->handovers[i].stand_in] = true;
 	for (const struct link *next = end; next > study->links; next--) {
 		struct link link = next[-1];
-		uint64_t made = lane_bits(link.step->writes), stored = store_bit(link.stores_to);
+		uint64_t made = lane_bits(link.step->writes);
 		uint64_t used =
 			link.step->reads | (link.loads ? lane_bits(link.step->addresses_with) : 0);
-		bool matters = (made & live) | (stored & live_stores);
+		bool matters = (made & live) | is_taken[link.stores_to];
 
 		kept[-1] = link;
 		kept -= matters;
 		live = (live & ~made) | (used & -(uint64_t)matters);
-		live_stores =
-			(live_stores & ~stored) | (store_bit(link.takes_from) & -(uint64_t)matters);
+		is_taken[link.takes_from] |= matters & (link.takes_from != NO_STORE);
 	}
 	study->first_link = kept;
 	study->live = live;
-	study->live_stores = live_stores;
 }
 
-static uint64_t greatest_growth(const struct times *before, const struct times *after)
+static struct growths measure_growths(const struct study *study, struct times *times)
 {
-	uint64_t growth = 0;
+	uint64_t handed_over[HANDOVER_LIMIT];
+	struct growths growths = { 0 };
 
 	for (size_t i = 0; i < LANE_COUNT; i++)
-		growth = MAX(growth, after->registers[i] - before->registers[i]);
-	for (size_t i = 0; i < STORE_LANES; i++)
-		growth = MAX(growth, after->stores[i] - before->stores[i]);
-	return growth;
+		growths.registers[i] = times->registers[i];
+	for (size_t i = 0; i < study->handover_count; i++)
+		handed_over[i] = times->stores[study->handovers[i].stand_in];
+	for (size_t i = 0; i < MEASURED_PASSES; i++)
+		run_round(study, times);
+	for (size_t i = 0; i < study->handover_count; i++)
+		growths.memory = MAX(growths.memory,
+				     times->stores[study->handovers[i].stand_in] - handed_over[i]);
+	growths.greatest = growths.memory;
+	for (size_t i = 0; i < LANE_COUNT; i++) {
+		growths.registers[i] = times->registers[i] - growths.registers[i];
+		growths.greatest = MAX(growths.greatest, growths.registers[i]);
+	}
+	return growths;
 }
 
-/* Where the chains that grow by at least half that much pass from one round to the next. */
-static uint16_t carriers_of(const struct study *study, const struct times *before,
-			    const struct times *after, uint64_t growth)
+/* Where the chains that grow at least half as fast as any pass from one round to the next. */
+static uint16_t carriers_of(const struct study *study, const struct growths *growths)
 {
-	unsigned carriers = 0;
+	unsigned carriers = growths->memory >= growths->greatest / 2 ? 1U << MEMORY_CARRIER : 0;
 
 	for (size_t i = 0; i < LANE_COUNT; i++)
-		if ((study->live >> i & 1) &&
-		    after->registers[i] - before->registers[i] >= growth / 2)
+		if ((study->live >> i & 1) && growths->registers[i] >= growths->greatest / 2)
 			carriers |= 1U << i % MEMORY_CARRIER;
-	for (size_t i = 0; i < study->store_count; i++)
-		if ((study->live_stores >> i & 1) &&
-		    after->stores[i] - before->stores[i] >= growth / 2)
-			carriers |= 1U << MEMORY_CARRIER;
 	return (uint16_t)carriers;
+}
+
+static void start_times(const struct study *study, struct times *times)
+{
+	for (size_t i = 0; i < LANE_COUNT; i++)
+		times->registers[i] = 0;
+	for (size_t i = 0; i <= study->stores.count; i++)
+		times->stores[i] = 0;
 }
 
 /*
@@ -260,17 +264,19 @@ struct pace_limit chains_study(const struct model_parameters *parameters,
 			       const struct history *history, uint64_t earlier, uint64_t start,
 			       uint64_t end)
 {
-	struct times times = { 0 };
 	struct study study;
+	struct times times;
 
 	study.parameters = parameters;
-	study.store_count = study.link_count = study.queue.count = 0;
+	study.link_count = study.queue.count = 0;
 	study.steps_read = study.stall_count = 0;
-	for (size_t i = 0; i < COUNT_OF(study.by_pc); i++)
-		study.by_pc[i] = study.by_address[i] = 0;
 	study.first_link = study.links;
+	round_stores_start(&study.stores);
 	note_stores(&study, history, earlier, start);
+	study.stores.earlier_count = study.stores.count;
 	read_round(&study, history, start, end);
+	find_handovers(&study);
+	start_times(&study, &times);
 
 	uint64_t longest = run_round(&study, &times);
 
@@ -278,20 +284,15 @@ struct pace_limit chains_study(const struct model_parameters *parameters,
 	for (size_t i = 1; i < SETTLING_PASSES; i++)
 		run_round(&study, &times);
 
-	struct times settled = times;
-
-	for (size_t i = 0; i < MEASURED_PASSES; i++)
-		run_round(&study, &times);
-
+	struct growths growths = measure_growths(&study, &times);
 	uint64_t stalled = (uint64_t)study.stall_count * parameters->stall * TICK * MEASURED_PASSES;
-	uint64_t growth = greatest_growth(&settled, &times), carried = MAX(growth, stalled);
+	uint64_t growth = growths.greatest, carried = MAX(growth, stalled);
 	uint64_t overlapped =
 		longest / TICK * study.link_count / (study.link_count + parameters->scheduler);
 	struct pace_limit limit = { (uint32_t)MAX(carried / TICK / MEASURED_PASSES, overlapped),
 				    (uint32_t)MIN(growth % TICK / MEASURED_PASSES, ROUND_LIMIT) };
 
 	if (limit.ticks > overlapped)
-		limit.carriers = stalled >= growth ? UINT16_MAX
-						   : carriers_of(&study, &settled, &times, growth);
+		limit.carriers = stalled >= growth ? UINT16_MAX : carriers_of(&study, &growths);
 	return limit;
 }

@@ -146,6 +146,27 @@ def test_a_stall_makes_no_chase_through_the_middle_cache_quicker(tmp_path):
     assert cycles(tmp_path, chase + stall, 100_000) >= cycles(tmp_path, chase, 100_000)
 
 
+STEP = f"mov (%rsi), %r8; {each('imul %r13, {}', ONE) * 4} mov %r8, {{}}(%rsi);"
+
+# Each turn has a chain of 16 multiplications, and a load of what the turn before has stored.
+HANDOVERS = {
+    "one place": "mov %rbx, %rsi;" + STEP.format(0),
+    "one instruction for two places": f"lea PAGE(%rbx), %rsp; mov %rbx, %rsi; call 1f; add $8, %rsi; call 1f;"
+                                      f"jmp 2f; 1: {STEP.format(0)} ret; 2:",
+    "for two that move": "add $16, %r12; and $PAGE-1, %r12; lea (%rbx,%r12), %rsi; lea 3*PAGE(%rbx), %rsp;"
+                         f"call 1f; add $8, %rsi; call 1f; jmp 2f; 1: {STEP.format(16)} ret; 2:",
+    "after many other stores": ".rept 40; mov %r13, 64(%rbx); .endr; mov %rbx, %rsi;" + STEP.format(0),
+    "stored by each way in turn": "mov %rbx, %rsi; test $1, %r14d; jz 1f;"
+                                  f"{STEP.format(0)} jmp 2f; 1: {STEP.format(0)} nop; 2:",
+}
+
+
+@cases(HANDOVERS)
+def test_a_chain_goes_on_through_memory(case, tmp_path):
+    """A load of a new store takes 3 cycles."""
+    assert each_turn(tmp_path, case) == pytest.approx(16 * 3 + 3, rel=0.05)
+
+
 def test_a_load_does_not_wait_for_a_later_run_of_its_store(tmp_path):
     """Two chains take turns, so each has two rounds for its four multiplications."""
     def looking_back(distance):
