@@ -7,11 +7,9 @@
 FOLDED void misses_wait_near(struct model *model, const struct rigging *rigging, struct spot at,
 			     uint64_t line)
 {
-	uint64_t near = UINT64_C(2) << rigging->first.line_shift;
-	bool scattered = line - model->last_data_miss + near > 2 * near;
+	bool scattered = !streams_see_near(&model->streams, line, rigging->first.line_mask + 1U);
 
 	model->scattered_misses += scattered;
-	model->last_data_miss = line;
 	model_count(model, at, MODEL_TICKS,
 		    model->parameters->depths[IN_MIDDLE].spacing[scattered]);
 }
@@ -50,7 +48,7 @@ FOLDED void misses_wait_far(struct model *model, const struct rigging *rigging, 
 {
 	model_count(model, at, MODEL_TICKS,
 		    far_miss_ticks(model, rigging, at, line, missed, kind & USE_LOADS));
-	model->last_data_miss = line;
+	streams_see_near(&model->streams, line, rigging->first.line_mask + 1U);
 }
 
 /* Whether the page is the newest of its set in the TLB, and known not to be fresh. */

@@ -81,7 +81,6 @@ struct model {
 	} last_fetch_miss;
 	uint64_t kernel_ticks; /* off the clock, since a race decides which thread has a fault */
 	uint64_t page_note; /* never 0; in the TLB, of the pages that are known not to be fresh */
-	uint64_t last_data_miss;
 	uint64_t scattered_misses;
 	uint32_t middle_fills[MIDDLE_QUEUES];
 	struct lru last, pages;

@@ -11,6 +11,7 @@ struct streams {
 	} strides[256];          /* by instruction */
 	uint64_t neighbours[64]; /* recent misses; the low bit says that they had one themselves */
 	uint64_t hinted[128];
+	uint64_t in_pages[64]; /* the last miss in each */
 };
 
 /* The program has prefetched this itself. */
@@ -38,6 +39,20 @@ static inline bool streams_see_row(struct streams *streams, uint64_t address, ui
 
 	*SLOT_FOR(streams->neighbours, address) = address | ((below <= 1) | (above <= 1));
 	return (below == 1) | (above == 1);
+}
+
+/* Most misses are in the middle cache, so this test for those is a quick one. */
+static inline bool streams_see_near(struct streams *streams, uint64_t address, uint64_t line)
+{
+	enum {
+		PAGE_SHIFT = 12,
+		LINES = 2,
+	};
+	uint64_t *last = SLOT_FOR(streams->in_pages, address >> PAGE_SHIFT);
+	bool is_near = address - *last + LINES * line <= 2 * LINES * line;
+
+	*last = address;
+	return is_near;
 }
 
 static inline bool streams_were_hinted(const struct streams *streams, uint64_t address)

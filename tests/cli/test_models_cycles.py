@@ -120,6 +120,20 @@ def test_a_gather_or_a_scatter_costs_by_its_elements(instruction, each_element, 
     assert sixteen - four == pytest.approx(12 * each_element, abs=0.1)
 
 
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_streams_from_the_middle_cache_cost_the_same_side_by_side(count, tmp_path):
+    def walking(offsets, size):
+        loads = each("load {}(%rbx,%r12)", offsets)
+        return each_turn(tmp_path, f"add ${size // 2048}, %r12; cmp ${size}, %r12; cmove %r8, %r12; {loads}")
+
+    apart = walking(range(0, count << 17, 1 << 17), 1 << 17)
+    assert apart == pytest.approx(walking(range(0, count * 64, 64), count << 17), rel=0.05)
+
+
+def test_widening_a_number_costs_what_a_sum_does(tmp_path):
+    assert cycles(tmp_path, "movslq %r13d, %r8; movsbl %r13b, %r9d") == cycles(tmp_path, "not %r8; not %r9")
+
+
 def test_code_that_does_not_fit_over_code_that_does(tmp_path):
     def hops(count):
         program = assemble(tmp_path, f"hop {count}, 64, {(1 << 19) // count}")

@@ -208,7 +208,7 @@ TEST(version_1_never_changes)
 		free(program);
 	}
 	assert_int_equal(misses, 11712);
-	assert_int_equal(ticks, 1093015432);
+	assert_int_equal(ticks, 1093002842);
 }
 
 RUN_TESTS(cmocka_unit_test(version_1_never_changes),

@@ -41,7 +41,8 @@ static const struct {
 	  CLASS_TRANSFER },
 	{ "vperm(2.*|[dqbw]|p.|[it]2.*)|v(insert|extract)[fi].*|vp?(compress|expand).*",
 	  CLASS_TRANSFER },
-	{ "v?p?(shuf|unpck|ack|align|broadcast|blendv|mov[sz]x|permil|insertps).*", CLASS_SHUFFLE },
+	{ "v?p?(shuf|unpck|ack|align|broadcast|blendv|permil|insertps).*|v?pmov[sz]x.*",
+	  CLASS_SHUFFLE },
 	{ "v?mov([au]p.|dq[au].*|nt.*|s[sd]|[dq])|v?lddqu", CLASS_MOVE },
 };
 
