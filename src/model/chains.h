@@ -7,8 +7,7 @@ struct pace_limit {
 	uint32_t ticks;
 	uint32_t chained_loads; /* how many on the way are waited for */
 
-	/* 0 unless a chain from round to round sets it. Ways that share one have a bit in common.
-	 */
+	/* 0 unless a chain goes on from round to round. Ways that share one share a bit. */
 	uint16_t carriers;
 };
 

@@ -16,8 +16,7 @@ enum kernel_job {
 
 enum page_fate {
 	PAGES_EMPTIED, /* or unmapped, or mapped anew */
-	PAGES_OF_FILE, /* only for reading. Those that can be written are taken to be, and are new
-			*/
+	PAGES_OF_FILE, /* only for reading: those that can be written count as emptied */
 	PAGES_MOVED,
 	PAGES_POPULATED, /* all at once, at the program's request */
 	PAGES_WRITTEN,   /* by the kernel, which faults as the program would */

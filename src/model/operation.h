@@ -75,8 +75,7 @@ struct memory_use {
 	uint8_t size; /* in bytes, from 1 */
 	uint8_t kind;
 
-	/* If so, the address moves on to the word that holds the bit which this register numbers.
-	 */
+	/* If so, the address moves on to the word with the bit that this register numbers. */
 	bool picks_bit;
 	uint8_t bit_register; /* it is signed, and as wide as the use */
 };
