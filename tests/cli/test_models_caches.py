@@ -30,6 +30,10 @@ def pages(*numbers):
     return "".join(f"load {number}*PAGE(%rbx);" for number in numbers)
 
 
+def on_page(call, offset, third=0):
+    return f"lea {offset}(%rbx), %rdi; mov $PAGE, %esi; mov ${third}, %edx; system_call SYS_{call};"
+
+
 def cases(table):
     return pytest.mark.parametrize("case", table.values(), ids=[name.replace(" ", "_") for name in table])
 
@@ -102,6 +106,20 @@ STRADDLES = {
                                 loads(3, 2, 2, 1)),
     "neighbours that leave out a line": ("load 56(%rbx); load 128(%rbx); store 64(%rbx)",
                                          loads(2, 2, 2, 1) | stores(1, 1, 1)),
+}
+
+DONTNEED, WILLNEED, MOVED_TO_FIXED = 4, 3, 3
+FULL_SET = "sweep load, 8, MIB;"
+DROPS = {
+    "the TLB drops an emptied page": (pages(0) + on_page("madvise", 0, DONTNEED) + "load 64(%rbx)",
+                                      loads(2, 2, 2, 2)),
+    "but no other": (pages(1) + on_page("madvise", 0, DONTNEED) + "load PAGE+64(%rbx)", loads(2, 2, 2, 1)),
+    "nor on other advice": (pages(0) + on_page("madvise", 0, WILLNEED) + "load 64(%rbx)", loads(2, 2, 2, 1)),
+    "an unmapped page makes room": (FULL_SET + on_page("munmap", "7*MIB") + "load 8*MIB(%rbx); load 64(%rbx)",
+                                    loads(10, 10, 10, 9)),
+    "and so does one that moves": (
+        FULL_SET + f"mov ${MOVED_TO_FIXED}, %r10d; lea PAGE(%rbx), %r8;" + on_page("mremap", "7*MIB", "PAGE")
+        + "load 8*MIB(%rbx); load 64(%rbx)", loads(10, 10, 10, 9)),
 }
 
 # A register can number a bit far from the address, and on either side of it.
@@ -197,7 +215,7 @@ TASKS = {
 }
 
 
-@cases(REPLACEMENT | STRADDLES | BITS | KINDS | TASKS)
+@cases(REPLACEMENT | STRADDLES | DROPS | BITS | KINDS | TASKS)
 def test_data(case, tmp_path):
     body, expected = case
     assert_counts(assemble(tmp_path, body), NO_DATA | expected)
