@@ -94,13 +94,13 @@ struct operation {
 	uint8_t class;
 	uint8_t flow;
 	uint8_t use_count;
-	uint64_t reads; /* these three have a bit for each lane */
+	uint8_t stepped; /* a register that is not among `changes`, but has `step` added */
+	int8_t step;
+	uint8_t counter; /* if it repeats: the register that counts down */
+	uint64_t reads;  /* these three have a bit for each lane */
 	uint64_t addresses_with;
 	uint64_t writes;
 	uint32_t changes; /* a bit for each register that addresses are made from */
-	uint8_t stepped;  /* one that it does not change, but for adding `step` */
-	int8_t step;
-	uint8_t counter; /* if it repeats: the register that counts down */
 	struct index_vector indices;
 	struct memory_use uses[USE_LIMIT];
 };
