@@ -1,12 +1,19 @@
 """With TALLY_STRICT_SKIPS=1, a skip whose reason is not in skips.txt is a failure."""
 import os
 import re
+import signal
 from pathlib import Path
 
 import pytest
 
 # No test may fill the build-id cache of whoever runs it.
 os.environ["PERF_BUILDID_DIR"] = "/dev/null"
+
+# nohup and a shell's & leave these ignored, and so would they be in each program that a test sends one to.
+# A handler, unlike SIG_IGN, ends at exec.
+for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 LIST = Path(__file__).with_name("skips.txt")
 ALLOWED = [line for line in LIST.read_text().splitlines() if line and not line.startswith("#")]

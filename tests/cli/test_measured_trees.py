@@ -81,8 +81,7 @@ def test_nothing_is_waited_for_after_a_failure(tmp_path):
 
 
 def interrupt(folder, arguments, number, processes):
-    with running(TALLY, *arguments, cwd=folder, stdout=subprocess.PIPE,
-                 preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as tool:
+    with running(TALLY, *arguments, cwd=folder, stdout=subprocess.PIPE) as tool:
         wait_until(lambda: len(pids(folder)) == processes)
         tool.send_signal(number)
         assert tool.wait(60) == -number

@@ -212,7 +212,7 @@ def test_the_command_s_status_is_passed_on(tmp_path, script, status):
 @pytest.mark.parametrize("script, status", [("", None), ("trap '' INT;", 128 + signal.SIGTERM)])
 def test_a_signal_ends_the_recording_in_good_order(tmp_path, number, script, status):
     with running(TALLY, "record", *FAULTS, "sh", "-c", script + "echo; exec sleep 600", cwd=tmp_path,
-                 stdout=subprocess.PIPE, preexec_fn=lambda: signal.signal(2, signal.SIG_DFL)) as recorder:
+                 stdout=subprocess.PIPE) as recorder:
         recorder.stdout.readline()
         recorder.send_signal(number)
         assert recorder.wait(60) == (status or 128 + number)

@@ -146,8 +146,8 @@ def test_the_command_has_its_own_environment_output_and_status():
 def test_signals_are_passed_on(name):
     script = f"trap 'exit 9' {name}; echo ready; while :; do :; done"
     number = signal.Signals["SIG" + name]
-    with subprocess.Popen([*RUN, "sh", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                          preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as process:
+    with subprocess.Popen([*RUN, "sh", "-c", script], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as process:
         assert process.stdout.readline() == b"ready\n"
         process.send_signal(number)
         assert process.wait(60) == 9

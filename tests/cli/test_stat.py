@@ -202,8 +202,7 @@ def test_timeout_ends_the_command():
 
 def test_an_interrupt_prints_what_was_counted():
     need("breakpoints")
-    with started(TALLY, "stat", "-j", "-e", WRITES, WORK, "writes", 7, "say", "await",
-                 preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as counter:
+    with started(TALLY, "stat", "-j", "-e", WRITES, WORK, "writes", 7, "say", "await") as counter:
         counter.stdout.readline()
         counter.send_signal(signal.SIGINT)
         assert values(parse(counter.stderr.read())) == [7]
