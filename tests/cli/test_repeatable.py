@@ -159,12 +159,11 @@ LAPSING = {"named_pipes_meet": "slept in a system call",
 
 @pytest.mark.parametrize("name", sorted({*scenarios("", "COUNTED_", "WAITING_")} - UNLIKE))
 def test_scenario(name, tmp_path_factory):
-    def play(runner, *launcher, **options):
-        return runner(*launcher, PROGRAMS / "scenarios_pie", "run", name, timeout=60,
+    def play(runner, **options):
+        return runner(PROGRAMS / "scenarios_pie", "run", name, timeout=60,
                       cwd=tmp_path_factory.mktemp("s"), **options)
 
-    # A shell starts a job in the background with these two ignored, which a repeatable run undoes.
-    expected, first = play(native, "env", "--default-signal=INT,QUIT"), play(with_own_ports)
+    expected, first = play(native), play(with_own_ports)
     if expected.status == SKIPPED:
         pytest.skip(expected.stderr)
     if first.status == SKIPPED:
